@@ -10,9 +10,11 @@ from typing import Any, Literal
 from msgspec import Struct
 
 FORMAT = 1
+EXAMPLES = 8  # how many rows or classes a finding lists
 
 Numbers = tuple[float, ...]
 Counts = tuple[int, ...]
+Role = Literal["truth", "prediction", "id", "score", "confidence", "slice", "group", "filter", "unused"]
 Severity = Literal["critical", "warning", "note"]
 
 
@@ -43,7 +45,7 @@ class Finding(Struct, frozen=True):
 
 class Column(Struct, frozen=True):
     name: str
-    role: Literal["truth", "prediction", "id", "score", "confidence", "slice", "group", "filter", "unused"]
+    role: Role
     of_class: str | None = None
 
 
@@ -53,6 +55,7 @@ class Input(Struct, frozen=True, kw_only=True):
     rows: int
     excluded_rows: int = 0  # unlabelled or incomplete
     sheet: str | None = None
+    subject: str | None = None  # what the positive class means, where only the truth's header says: "cancer" for TRUE
     columns: tuple[Column, ...] = ()
     notes: tuple[Note, ...] = ()
 
@@ -67,7 +70,9 @@ class ModelRecord(Struct, frozen=True):
 
 class TrainingLog(Struct, frozen=True):
     epochs: Numbers
-    series: dict[str, dict[str, tuple[float | None, ...]]]  # loss, accuracy, precision, recall, f1; then train, val, test
+    series: dict[
+        str, dict[str, tuple[float | None, ...]]
+    ]  # loss, accuracy, precision, recall, f1; then train, val, test
 
 
 class Presentation(Struct, frozen=True):

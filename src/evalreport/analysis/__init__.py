@@ -1,0 +1,1 @@
+"""From checked predictions to a `Result` or a `Comparison`."""

@@ -1,0 +1,101 @@
+"""What happens as a threshold sweeps over one set of scores: the whole of an ROC and a precision-recall curve.
+
+The distinct scores of the positives are the only thresholds that matter. They cut the negatives into slots: slot 2j is
+just under threshold j, slot 2j + 1 is tied with it, and the last slot is above them all.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.predictions import Floats, Ints
+
+
+def slot_edges(ordered: Floats, thresholds: Floats) -> Ints:
+    """Where each slot starts among sorted scores, and where the last one ends."""
+    starts = ordered.searchsorted(thresholds)
+    edges = np.empty(2 * len(thresholds) + 2, np.intp)
+    edges[0], edges[-1] = 0, len(ordered)
+    edges[1:-1:2] = edges[2:-1:2] = starts
+    tied = np.flatnonzero(ordered.take(starts, mode="clip") == thresholds)
+    edges[2 * tied + 2] = ordered.searchsorted(thresholds[tied], side="right")
+    return edges
+
+
+def slots_of_rows(order: Ints, edges: Ints) -> Ints:
+    slots = np.empty(len(order), np.int32)
+    slots[order] = np.bincount(edges[1:-1], minlength=len(order) + 1)[:-1].cumsum(dtype=np.int32)
+    return slots
+
+
+def share_below(by_slot: Floats | Ints) -> Floats:
+    """For each slot, the weight in the slots under it, with half of its own."""
+    return by_slot.cumsum(dtype=np.float64) - by_slot / 2
+
+
+@dataclass(frozen=True)
+class Sweep:
+    thresholds: Floats  # rising
+    positives: Ints  # at each threshold
+    negatives: Ints  # in each slot
+
+    @classmethod
+    def counted(cls, thresholds: Floats, positives: Ints, rows_by_slot: Ints) -> "Sweep":
+        negatives = rows_by_slot.copy()
+        negatives[1::2] -= positives
+        return cls(thresholds, positives, negatives)
+
+    @property
+    def total_positives(self) -> int:
+        return int(self.positives.sum())
+
+    @property
+    def total_negatives(self) -> int:
+        return int(self.negatives.sum())
+
+    def called(self) -> tuple[Ints, Ints]:
+        """The true and false positives at each threshold."""
+        return self.positives[::-1].cumsum()[::-1], self.negatives[::-1].cumsum()[::-1][1::2]
+
+    def outranked(self) -> Floats:
+        """For each slot, the share of positives that score higher, a tie counting half."""
+        by_slot = np.zeros(len(self.negatives), np.int64)
+        by_slot[1::2] = self.positives
+        return 1 - share_below(by_slot) / self.total_positives
+
+    def roc_auc(self) -> tuple[float, Floats, Floats]:
+        """The area, with DeLong's influence of a positive at each threshold and of a negative in each slot."""
+        positives, negatives = self.total_positives, self.total_negatives
+        beaten = share_below(self.negatives)[1::2]
+        area = float((beaten * self.positives).sum()) / positives / negatives
+        return (
+            area,
+            (beaten / negatives - area) / _unbiased(positives),
+            (self.outranked() - area) / _unbiased(negatives),
+        )
+
+    def average_precision(self) -> tuple[float, Floats, Floats]:
+        """The value, with the influence of a positive at each threshold and of a negative in each slot."""
+        true, false = self.called()
+        called = (true + false).astype(np.float64)
+        precision, weight = true / called, self.positives / self.total_positives
+        value = float((precision * self.positives).sum()) / self.total_positives
+        of_positives = (precision - value) / self.total_positives + (weight * (1 - precision) / called).cumsum()
+        of_negatives = np.concatenate([[0.0], -(weight * precision / called).cumsum().repeat(2)])
+        return value, of_positives, of_negatives
+
+    def roc_points(self) -> tuple[Floats, Floats]:
+        """False and true positive rates at every corner, from (0, 0) to (1, 1)."""
+        false = np.concatenate([[0], self.negatives[::-1].cumsum()]) / self.total_negatives
+        true = np.concatenate([[0, 0], self.positives[::-1].cumsum().repeat(2)]) / self.total_positives
+        return false, true
+
+    def precision_recall_points(self) -> tuple[Floats, Floats]:
+        """The steps whose area is the average precision."""
+        true, false = (counts[::-1] for counts in self.called())
+        recall = np.concatenate([[0], true / self.total_positives]).repeat(2)[1:-1]
+        return recall, (true / (true + false)).repeat(2)
+
+
+def _unbiased(count: int) -> float:
+    return float(np.sqrt(count * max(count - 1, 1.0)))
