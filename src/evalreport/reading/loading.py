@@ -1,0 +1,130 @@
+"""Reading one model's predictions from a file or a data frame."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from msgspec import structs
+
+from evalreport.errors import InputError, UsageError
+from evalreport.files import Source
+from evalreport.options import ReadingOptions
+from evalreport.predictions import Predictions
+from evalreport.reading import formats
+from evalreport.reading.assemble import assemble
+from evalreport.reading.join import unpredicted, with_truth
+from evalreport.reading.labels import listed
+from evalreport.reading.roles import find_roles, truth_candidates
+from evalreport.reading.table import Table
+from evalreport.reading.tidy import filtered, tidied
+from evalreport.reading.words import is_summary
+
+Read = TypeVar("Read")
+
+
+def read_file(source: Source, options: ReadingOptions) -> Predictions:
+    predictions, digest = hashing(source, lambda: read_table(load_table(source, options), options))
+    return with_hash(predictions, digest)
+
+
+def read_data_frame(frame: Any, options: ReadingOptions) -> Predictions:
+    from evalreport.reading.formats.typed import read_frame
+
+    if not hasattr(frame, "columns") or not hasattr(frame, "index"):
+        raise InputError(
+            f"Give a path or a pandas DataFrame, not a {type(frame).__name__}. For arrays, use evaluate()."
+        )
+    table = read_frame(frame)
+    if not table.rows:
+        raise InputError("The data frame has no rows.")
+    digest = table_hash(table)
+    return with_hash(read_table(tidied(table), options), digest)
+
+
+def hashing(source: Source, read: Callable[[], Read]) -> tuple[Read, str]:
+    """Hashes the file while it is read. The open stream refuses a file that changes in that time."""
+    with source.open(), ThreadPoolExecutor(1) as pool:
+        digest = pool.submit(source.sha256)
+        return read(), digest.result()
+
+
+def with_hash(predictions: Predictions, digest: str) -> Predictions:
+    return replace(predictions, input=structs.replace(predictions.input, sha256=digest))
+
+
+def table_hash(table: Table) -> str:
+    """For what has no file: the hash of its names and values."""
+    digest = hashlib.sha256()
+    for column in table.columns:
+        digest.update(column.name.encode("utf-8", "replace") + b"\0")
+        digest.update(
+            "\0".join(column.coded().texts).encode() + column.codes.tobytes()
+            if column.is_text
+            else column.numbers().data
+        )
+    return digest.hexdigest()
+
+
+def load_table(source: Source, options: ReadingOptions) -> Table:
+    """The file's one table of predictions, without the rows that are not data."""
+    tables = [tidied(table) for table in formats.tables(source, options)]
+    filled = [table for table in tables if table.rows]
+    if not filled:
+        raise InputError(f"{source.name} has no data rows.")
+    chosen = [table for table in filled if _looks_like_predictions(table)] if len(filled) > 1 else filled
+    chosen = [table for table in chosen if _has_roles(table, options)] or chosen if len(chosen) > 1 else chosen
+    if any(not _same_cells(chosen[0], other) for other in chosen[1:]):
+        sheets = listed(table.sheet or "" for table in chosen)
+        raise InputError(f"{source.name} has predictions on several sheets: {sheets}.\nChoose with --sheet.")
+    named = [table for table in filled if options.truth and table.find(options.truth)]
+    return max(chosen or named or filled, key=lambda table: table.rows)
+
+
+def _looks_like_predictions(table: Table) -> bool:
+    """Per-class figures and a confusion matrix have a row for each class; predictions have many."""
+    roles = {role for column in table.columns for role in column.header.roles}
+    has_numbers = sum(column.kind == "fraction" for column in table.columns[:20]) > 1
+    is_metrics = sum(is_summary(column.name) for column in table.columns[:20]) > 1
+    truths = truth_candidates(table.columns)
+    is_by_class = bool(truths) and truths[0].distinct == table.rows and "id" not in roles
+    return bool(roles & {"truth", "label", "id"} and (roles & {"prediction", "score"} or has_numbers)) and not (
+        is_metrics or is_by_class
+    )
+
+
+def _has_roles(table: Table, options: ReadingOptions) -> bool:
+    try:
+        find_roles(table, options)
+    except InputError:
+        return False
+    return True
+
+
+def _same_cells(first: Table, second: Table) -> bool:
+    def cells(table: Table) -> Iterable[object]:
+        return [(column.name, column.cells) for column in table.columns]
+
+    return cells(first) == cells(second)
+
+
+def read_table(table: Table, options: ReadingOptions) -> Predictions:
+    if options.truth_from_folder and (options.truth or options.truth_file):
+        raise UsageError("--truth-from-folder cannot be used with --truth or --truth-file.")
+    missing = None
+    if options.truth_file:
+        answers = load_table(options.truth_file, ReadingOptions(truth=options.truth, encoding=options.encoding))
+        table, truth, rows = with_truth(table, answers, options)
+        options = replace(options, truth=truth)
+        missing = unpredicted(table, answers, rows, options.skip_incomplete) if len(rows) else None
+    table = filtered(table, options.where)
+    predictions = assemble(table, find_roles(table, options), options)
+    if missing is None:
+        return predictions
+    excluded = predictions.input.excluded_rows + (missing.count or 0)
+    return replace(
+        predictions,
+        input=structs.replace(predictions.input, excluded_rows=excluded),
+        findings=(*predictions.findings, missing),
+    )

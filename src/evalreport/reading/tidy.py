@@ -1,0 +1,141 @@
+"""Dropping what is not data, and keeping the rows that were asked for."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalreport.options import Pairs
+from evalreport.predictions import Bools
+from evalreport.reading import labels
+from evalreport.reading.limits import MOST_ROWS
+from evalreport.reading.table import Column, Table
+from evalreport.reading.words import SCORE_WORDS, is_summary
+from evalreport.results import EXAMPLES
+
+_TAIL_ROWS = 40
+_VECTOR = re.compile(r"(?:tensor\(|array\()?[\[(]+\s*[-+.\deE]+(?:[\s,]+[-+.\deE]+)+[\s,]*[\])]+.*", re.DOTALL)
+
+
+def tidied(table: Table) -> Table:
+    if table.rows > MOST_ROWS:
+        raise table.error(f"it has {table.rows:,} rows, and the limit is {MOST_ROWS:,}.")
+    table = replace(
+        table, columns=[column for column in table.columns if column.name or column.cells.null_count < table.rows]
+    )
+    blank = _blank_rows(table)
+    dropped = {"repeated-headers": _repeated_headers(table), "summary-rows": _summary_rows(table, blank)}
+    keep = ~blank
+    for code, rows in dropped.items():
+        if rows:
+            keep[rows] = False
+            table = table.noting(code, count=len(rows), rows=table.row_numbers[rows[:EXAMPLES]].tolist())
+    table = table.subset(keep)
+    return replace(table, columns=[part for column in table.columns for part in _vector_parts(column)])
+
+
+def _blank_rows(table: Table) -> Bools:
+    blank = np.ones(table.rows, bool)
+    for column in table.columns:
+        empty = column.blank()
+        if column.is_text:
+            empty = empty | pc.utf8_is_space(column.cells).fill_null(False).to_numpy(zero_copy_only=False)
+        blank &= empty
+        if not blank.any():
+            break
+    return blank
+
+
+def _repeated_headers(table: Table) -> list[int]:
+    """A log that was appended to has its header again in the middle."""
+    names = [column.name for column in table.columns]
+    # Labels can be column names too, but only a header has a column's name in every cell.
+    named = [column for column in table.columns if column.name and column.is_text]
+    known = pa.array([*names, *("\ufeff" + name for name in names)], pa.string())
+    candidates = np.arange(table.rows if len(named) > 1 else 0)
+    for column in named:
+        if not len(candidates):
+            return []
+        cells = column.cells if len(candidates) == table.rows else column.cells.take(candidates)
+        candidates = candidates[pc.is_in(pc.utf8_trim_whitespace(cells), known).to_numpy(zero_copy_only=False)]
+    rows = []
+    for row in candidates.tolist():
+        cells = [labels.unwrapped(cell) for cell in table.row(row)]
+        if cells == names:
+            rows.append(row)
+        elif sorted(cells) == sorted(names):
+            raise table.error(
+                f"row {table.row_numbers[row]} repeats the header with its columns in another order.\n"
+                "Split the file there, or put the columns in one order."
+            )
+    return rows
+
+
+def _summary_rows(table: Table, blank: Bools) -> list[int]:
+    """Totals and notes under the table."""
+    tail = np.flatnonzero(~blank)[-_TAIL_ROWS:].tolist()
+    rows: list[int] = []
+    set_apart = next((row for row in reversed(tail[1:]) if blank[row - 1]), table.rows)
+    for row in reversed(tail):
+        filled = [
+            (column, cell) for column, cell in zip(table.columns[:200], _first_cells(table, row), strict=True) if cell
+        ]
+        is_note = len(filled) == 1 and (row >= set_apart or filled[0][1].startswith("# "))
+        if not is_note and not any(is_summary(cell) and not _is_value(column, cell) for column, cell in filled[:3]):
+            break
+        rows.append(row)
+    return rows[::-1] if len(rows) < len(tail) or len(tail) == _TAIL_ROWS else []
+
+
+def _first_cells(table: Table, row: int) -> list[str]:
+    return [column.text_at(row).strip() for column in table.columns[:200]]
+
+
+def _is_value(column: Column, cell: str) -> bool:
+    """`average` is a class where other rows have it too."""
+    return bool(pc.sum(pc.equal(pc.utf8_trim_whitespace(column.cells), cell)).as_py() > 1)
+
+
+def _vector_parts(column: Column) -> list[Column]:
+    """A cell such as `[0.1 0.7 0.2]` holds one score for each class."""
+    if (
+        not column.is_text
+        or not column.header.says(*SCORE_WORDS, "truth", "prediction", "label")
+        or not len(column.cells)
+    ):
+        return [column]
+    if not _VECTOR.fullmatch(column.text_at(0).strip()):
+        return [column]
+    inner = pc.replace_substring_regex(column.cells, r"(?s)^[^\[]*\[+([^\]]*)\].*$|^\s*\((.*)\)\s*$", r"\1\2")
+    parts = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(pc.replace_substring(inner, ",", " ")))
+    lengths = pc.list_value_length(parts)
+    width = pc.mode(lengths)[0]["mode"].as_py()
+    if width < 2 or (not column.header.says(*SCORE_WORDS) and len(lengths.unique().drop_null()) > 1):
+        return [column]
+    parts = pc.if_else(pc.equal(lengths, width), parts, None)
+    return [Column(f"{column.name}_{place}", pc.list_element(parts, place), column.position) for place in range(width)]
+
+
+def filtered(table: Table, where: Pairs) -> Table:
+    """Several values for one column mean any of them."""
+    wanted: dict[Column, list[str]] = {}
+    for name, value in where:
+        wanted.setdefault(table.column(name, "--where"), []).append(value)
+    keep = np.ones(table.rows, bool)
+    for column, values in wanted.items():
+        coded = column.coded()
+        keys = [labels.key(text) for text in coded.texts]
+        for value in values:
+            if labels.key(value).casefold() not in map(str.casefold, keys):
+                raise table.error(f"no row has {column.name}={value}. That column holds {labels.listed(coded.texts)}.")
+        exact = {labels.key(value) for value in values}
+        loose = {value.casefold() for value in exact.difference(keys)}
+        keep &= coded.where(key in exact or key.casefold() in loose for key in keys)
+    if not where:
+        return table
+    if not keep.any():
+        raise table.error("no row meets every --where.")
+    conditions = [f"{name}={value}" for name, value in where]
+    return table.subset(keep).noting("where", conditions=conditions, count=int((~keep).sum()))
