@@ -1,5 +1,14 @@
 """Every failure that a user can mend. The message gives the cause, the place and the flag or edit."""
 
+import re
+
+GATE_FAILED = 3  # the exit status when reports are written, but a requirement is not met
+
+
+def printable(text: str) -> str:
+    """A name from a file must not move the cursor or recolour the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
 
 class EvalReportError(Exception):
     exit_status = 1

@@ -3,14 +3,15 @@
 import hashlib
 import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
-from evalreport.errors import InputError, OutputError
+from evalreport.errors import InputError, OutputError, UsageError
 
+FORMATS = ("pdf", "html", "xlsx", "json")
 PARTIAL_SUFFIX = ".evalreport-partial"
 
 
@@ -23,7 +24,8 @@ class Source:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Source":
-        return cls(Path(path).name, Path(path))
+        # A name that is not in the system's encoding holds lone surrogates, which no output could store.
+        return cls(Path(path).name.encode(errors="surrogateescape").decode(errors="replace"), Path(path))
 
     @property
     def suffix(self) -> str:
@@ -56,6 +58,20 @@ class Source:
     def sha256(self) -> str:
         with self.open() as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+
+
+def format_of(path: Path) -> str:
+    if (form := path.suffix.lower().removeprefix(".")) not in FORMATS:
+        raise UsageError(f"Cannot tell what to write to {path}. End its name in .pdf, .html, .xlsx or .json.")
+    return form
+
+
+def refuse_overwriting(outputs: Sequence[str | Path], inputs: Sequence[str | Path]) -> None:
+    for output in map(Path, outputs):
+        if any(output.exists() and Path(each).exists() and output.samefile(each) for each in inputs):
+            raise UsageError(f"{output} is one of the inputs, and would be lost. Choose another name for the output.")
+    if len({Path(output).resolve() for output in outputs}) < len(outputs):
+        raise UsageError("Two outputs have the same name.")
 
 
 def write_atomically(outputs: Mapping[Path, bytes]) -> None:

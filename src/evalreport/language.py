@@ -7,7 +7,7 @@ Everything returned is plain text: escaping is the writer's job.
 """
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from string import Formatter
 from typing import Any
@@ -69,6 +69,12 @@ class Language(Formatter):
     def class_name(self, name: str) -> str:
         return self._rename.get(name, name)
 
+    def sentences(self, parts: Iterable[str]) -> str:
+        return self._entries["format.sentence_separator"].join(filter(None, parts))
+
+    def labelled(self, label: str, text: str) -> str:
+        return self._entries["format.label_separator"].join(filter(None, (label, text)))
+
     def interval(self, key: str, metric: Metric) -> str:
         """`79.9–95.3`, or nothing where there is no interval."""
         if metric.low is None:
@@ -78,7 +84,9 @@ class Language(Formatter):
 
     def finding(self, finding: Finding, part: str) -> str:
         """`part` is title, evidence or advice."""
-        return self(f"finding.{finding.code}.{part}", **{"count": finding.count, "rows": finding.rows, **finding.params})
+        return self(
+            f"finding.{finding.code}.{part}", **{"count": finding.count, "rows": finding.rows, **finding.params}
+        )
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if isinstance(value, list | tuple):

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from evalreport.errors import UsageError
-from evalreport.files import Source
+from evalreport.files import FORMATS, Source
 
 TEMPLATES = next(
-    folder for folder in (Path(__file__).parent / "templates", Path(__file__).parents[2] / "templates") if folder.is_dir()
+    folder
+    for folder in (Path(__file__).parent / "templates", Path(__file__).parents[2] / "templates")
+    if folder.is_dir()
 )
 LANGUAGES = sorted(folder.name for folder in (TEMPLATES / "locales").iterdir() if folder.is_dir())
 
@@ -49,8 +51,8 @@ def count(value: object) -> int:
     return int(str(value))
 
 
-def several(value: object) -> tuple[str, ...]:
-    if isinstance(value, str) or not isinstance(value, Iterable):
+def several(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str) or not hasattr(value, "__iter__") or getattr(value, "ndim", 1) == 0:
         return (text(value),)
     return tuple(map(text, value))
 
@@ -177,3 +179,66 @@ class PresentationOptions(OptionSet):
 @dataclass(frozen=True, kw_only=True)
 class Options(PresentationOptions, EvaluationOptions, ReadingOptions):
     pass
+
+
+def three_numbers(value: object) -> tuple[float, ...]:
+    numbers = tuple(map(number, comma_list(value)))
+    if len(numbers) not in (1, 3):
+        raise ValueError("it takes one number, or three parted by commas")
+    return numbers * (3 // len(numbers))
+
+
+def seconds(value: object) -> float:
+    units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+    if str(value)[-1:] not in units or number(str(value)[:-1]) <= 0:
+        raise ValueError("it takes a time with its unit, such as 90m, 26h or 7d")
+    return number(str(value)[:-1]) * units[str(value)[-1]]
+
+
+def formats(value: object) -> tuple[str, ...]:
+    names = (name for entry in several(value) for name in comma_list(entry))
+    return tuple(dict.fromkeys(map(one_of(*FORMATS), names)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions(OptionSet):
+    output: tuple[str, ...] = option(
+        (), several, "OUT", "A .pdf, .html, .xlsx or .json file, or - for JSON on standard output. Repeatable."
+    )
+    figures: Path | None = option(None, Path, "DIR", "Also write each figure there as PDF, SVG and 600-dpi PNG.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoringOptions(OptionSet):
+    predictions: Path | None = option(
+        None, Path, "TABLE", "Write the predictions to this .xlsx, .csv or .parquet file."
+    )
+    arch: str | None = option(None, text, "ARCH", "For bare weights: torchvision:NAME, timm:NAME or file.py:callable.")
+    trust_model: bool = option(False, switch, "", "Load a model file that can run code of its own.")
+    preprocess: str | None = option(
+        None, text, "STEPS", "crop:SIZE, crop:SIZE:RESIZE, stretch:SIZE or file.py:callable."
+    )
+    mean: tuple[float, ...] = option(
+        (), three_numbers, "R,G,B", "Subtracted from pixels in 0 to 1.  [default: ImageNet's]"
+    )
+    std: tuple[float, ...] = option((), three_numbers, "R,G,B", "Divides them.  [default: ImageNet's]")
+    features: str | None = option(
+        None, text, "A,B,...", "A table's feature columns, by name or glob, in the model's order."
+    )
+    device: str = option(
+        "auto", one_of("auto", "cpu", "cuda", "mps"), "auto|cpu|cuda|mps", "Where the model runs.  [default: auto]"
+    )
+    batch_size: int | None = option(None, count, "N", "Cases at a time.  [default: suits the device]")
+    half: bool = option(False, switch, "", "Run the model in half precision.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchOptions(OptionSet):
+    out_dir: Path | None = option(None, Path, "DIR", "The folder for the reports, their index and their history.")
+    format: tuple[str, ...] = option(
+        ("pdf", "json"), formats, "A,B,...", "Any of pdf, html, xlsx and json.  [default: pdf,json]"
+    )
+    force: bool = option(False, switch, "", "Evaluate unchanged inputs too.")
+    max_age: float | None = option(None, seconds, "TIME", "An input older than this, such as 26h or 7d, is a failure.")
+    jobs: int | None = option(None, count, "N", "Local processes.  [default: one for each core]")
+    scheduler: str | None = option(None, text, "ADDRESS", "Run on the Dask cluster at this address.")

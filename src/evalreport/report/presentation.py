@@ -1,0 +1,77 @@
+"""What a result shows of itself. Every result passes through here, so this is the one place where ids are withheld."""
+
+import base64
+import io
+import re
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from evalreport.errors import InputError, UsageError
+from evalreport.options import PresentationOptions, nearest
+from evalreport.results import Comparison, Mistakes, Presentation, Result
+
+Shown = TypeVar("Shown", Result, Comparison)
+
+GALLERY_SIZE = 24
+_THUMBNAIL = (240, 240)
+
+
+def presented(document: Shown, options: PresentationOptions) -> Shown:
+    """Options that are not given stay as a saved result has them, except that ids must be asked for again."""
+    given = {name: value for name in Presentation.__struct_fields__ if (value := getattr(options, name))}
+    if options.rename:
+        given["rename"] = document.presentation.rename | dict(options.rename)
+    presentation = replace(document.presentation, **given)
+    if isinstance(document, Comparison):
+        return replace(
+            document,
+            presentation=presentation,
+            models={name: presented(model, options) for name, model in document.models.items()},
+        )
+    for name, _ in options.rename:
+        if name not in document.classes:
+            raise UsageError(f"--rename: there is no class {name!r}.{nearest(name, document.classes)}")
+    mistakes = document.mistakes
+    if options.images is not None and mistakes.total:
+        mistakes = _with_gallery(mistakes, options.images)
+    shown = (
+        tuple(re.split(r"[/\\]", name.strip())[-1] for name in mistakes.ids)
+        if options.show_ids and mistakes.ids
+        else None
+    )
+    return replace(document, presentation=presentation, mistakes=replace(mistakes, ids=shown))
+
+
+def _with_gallery(mistakes: Mistakes, root: Path) -> Mistakes:
+    from evalreport.images import ImageFolder
+    from evalreport.parallel import cores, map_ahead
+
+    folder = ImageFolder(root)
+    if mistakes.ids is None:
+        raise InputError(
+            "--images needs each row's file name. Use the table of predictions, and name that column with --id."
+        )
+    return replace(
+        mistakes, images=tuple(map_ahead(_thumbnail, map(folder.find, mistakes.ids[:GALLERY_SIZE]), cores()))
+    )
+
+
+def _thumbnail(path: Path | None) -> str | None:
+    from PIL import Image, ImageOps
+
+    from evalreport.images import FORMATS, UNREADABLE, to_rgb
+
+    if path is None:
+        return None
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            image.draft(None, _THUMBNAIL)
+            small = ImageOps.contain(to_rgb(ImageOps.exif_transpose(image)), _THUMBNAIL)
+    except UNREADABLE:
+        return None
+    encoded = io.BytesIO()
+    # A new image of the pixels alone carries none of the original's metadata.
+    Image.frombytes("RGB", small.size, small.tobytes()).save(encoded, "JPEG", quality=80)
+    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
