@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from msgspec.structs import replace
 
 from evalreport import config, pipeline
 from evalreport.errors import InputError, UsageError
@@ -98,9 +97,7 @@ def score(model: PathLike, data: PathLike, /, **options: Any) -> Result:
 
     settings = config.merged(options, config.names_of(Options, ScoringOptions))
     scoring = ScoringOptions.parse(config.take(settings, ScoringOptions))
-    parsed = _options(settings)
-    scored = score_model(os.fspath(model), data, scoring, parsed)
-    return replace(pipeline.result_of(scored.predictions, scored.options), model=scored.record)
+    return score_model(os.fspath(model), Path(data), scoring, _options(settings))
 
 
 def run_batch(*inputs: PathLike, **options: Any) -> "Summary":

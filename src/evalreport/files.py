@@ -12,6 +12,9 @@ from typing import BinaryIO
 from evalreport.errors import InputError, OutputError, UsageError
 
 FORMATS = ("pdf", "html", "xlsx", "json")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+TABLE_SUFFIXES = (*WORKBOOK_SUFFIXES, *TEXT_SUFFIXES, ".parquet")
 PARTIAL_SUFFIX = ".evalreport-partial"
 
 
@@ -24,8 +27,12 @@ class Source:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str]) -> "Source":
-        # A name that is not in the system's encoding holds lone surrogates, which no output could store.
-        return cls(Path(path).name.encode(errors="surrogateescape").decode(errors="replace"), Path(path))
+        return cls(cls.printable_name(Path(path).name), Path(path))
+
+    @staticmethod
+    def printable_name(name: str) -> str:
+        """A name that is not in the system's encoding holds lone surrogates, which no output could store."""
+        return name.encode(errors="surrogateescape").decode(errors="replace")
 
     @property
     def suffix(self) -> str:
@@ -57,7 +64,11 @@ class Source:
 
     def sha256(self) -> str:
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            digest = hashlib.sha256()
+            # In large blocks, since a thread that hashes must wait for the interpreter after each.
+            while block := stream.read(2**23):
+                digest.update(block)
+        return digest.hexdigest()
 
 
 def format_of(path: Path) -> str:

@@ -107,5 +107,5 @@ class Language(Formatter):
             case ["metric"]:
                 return self(f"metric.{value}.name")
             case ["plural", forms]:
-                return forms.split("|")[value != 1]
+                return forms.split("|")[0 if value == 1 else 1]
         return format(value, format_spec)

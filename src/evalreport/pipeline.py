@@ -56,13 +56,13 @@ def reopened(source: Source, options: Options) -> Result | Comparison:
         if item.name not in ("require", "max_drop", "baseline") and getattr(options, item.name) != item.default:
             raise UsageError(f"{flag(item.name)} needs the table of predictions, and {source.name} is a saved result.")
     document = from_json(source)
-    if not (options.require or options.max_drop):
-        return presented(document, options)
+
+    def held(result: Result) -> Result:
+        return gated(result, options) if options.require or options.max_drop else result
+
     if isinstance(document, Result):
-        return presented(gated(document, options), options)
-    return presented(
-        replace(document, models={name: gated(model, options) for name, model in document.models.items()}), options
-    )
+        return presented(held(document), options)
+    return presented(replace(document, models={name: held(model) for name, model in document.models.items()}), options)
 
 
 def gated(result: Result, options: EvaluationOptions) -> Result:

@@ -1,16 +1,18 @@
 """What an evaluation found. These types are the JSON format, and hold everything that a report draws.
 
 Words are never stored: findings, reasons and notes are a code with parameters, so a result renders in any language.
-Rates are fractions, not percentages. Classes go by their names in the file; `Presentation.rename` changes what is shown.
+Rates are fractions, not percentages. Classes go by their names in the file, however they are renamed for show.
 """
 
 import os
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
 
 FORMAT = 1
 EXAMPLES = 8  # how many rows or classes a finding lists
+NUMBERED_NAME = re.compile(r"(\d+)[\s_.:)\-、]*(\D.*)", re.DOTALL)  # 0其他 is class 0
 
 Numbers = tuple[float, ...]
 Counts = tuple[int, ...]
@@ -132,7 +134,7 @@ class ReliabilityBin(Struct, frozen=True):
 
 
 class Calibration(Struct, frozen=True, kw_only=True):
-    """Of `of_class`'s probability against its being the truth or, where that is None, of confidence against being right."""
+    """Of the probability of `of_class` or, where that is None, of confidence against being right."""
 
     of_class: str | None
     bins: tuple[ReliabilityBin, ...]  # without the empty ones
@@ -256,6 +258,13 @@ class Result(Document, frozen=True, kw_only=True):
     training: TrainingLog | None = None
     presentation: Presentation = Presentation()
 
+    def class_called(self, name: str) -> str | None:
+        """The class of that name or, where names start with a number, the only one that `1` or `cat` could mean."""
+        if name in self.per_class:
+            return name
+        found = [each for each in self.classes if (parts := NUMBERED_NAME.fullmatch(each)) and name in parts.groups()]
+        return found[0] if len(found) == 1 else None
+
     @property
     def passed(self) -> bool:
         return all(gate.passed for gate in self.gates)
@@ -269,7 +278,7 @@ class Difference(Metric, frozen=True, omit_defaults=True):
 
 
 class Changes(Struct, frozen=True):
-    """Going from model A to model B: the rows that B mends (A wrong, B right) and breaks, with the first few of each."""
+    """From model A to model B: how many rows B mends (A wrong, B right) and breaks, and the first few of each."""
 
     mended: int
     broken: int

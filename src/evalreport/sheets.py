@@ -12,6 +12,8 @@ from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from evalreport.catalog import METRICS
+from evalreport.language import Language
+from evalreport.results import Metric
 
 MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
@@ -42,6 +44,16 @@ class Sheet:
 
 def metric_number(key: str, value: float | None) -> Number:
     return Number(value, "0.0%" if METRICS[key].style == "percent" else "0.0000")
+
+
+def with_interval(key: str, metric: Metric | None) -> list[Value]:
+    return [
+        metric_number(key, number) for number in ((metric.value, metric.low, metric.high) if metric else [None] * 3)
+    ]
+
+
+def interval_heads(say: Language, keys: Sequence[str]) -> list[str]:
+    return [say(f"sheet.{part}", metric=key) for key in keys for part in ("value", "low", "high")]
 
 
 def workbook_bytes(sheets: Iterable[Sheet]) -> bytes:

@@ -19,7 +19,8 @@ _PANGO_LOCK = threading.Lock()
 _INSTALL_PANGO = {
     "win32": "In a conda prompt, run: conda install -c conda-forge pango",
     "darwin": "Run: brew install pango",
-    "linux": "Debian or Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\nFedora: sudo dnf install pango",
+    "linux": "Debian or Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
+    "Fedora: sudo dnf install pango",
 }
 
 

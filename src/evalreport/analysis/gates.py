@@ -37,9 +37,9 @@ class Rule:
             return {None: result.metrics.get(self.key, missing)}
         if self.of_class == "*":
             return {name: getattr(row, self.key) or missing for name, row in result.per_class.items()}
-        if self.of_class not in result.per_class:
+        if (name := result.class_called(self.of_class)) is None:
             return {self.of_class: Metric(None, reason="unknown-class")}
-        return {self.of_class: getattr(result.per_class[self.of_class], self.key) or missing}
+        return {name: getattr(result.per_class[name], self.key) or missing}
 
 
 def rules(options: EvaluationOptions) -> list[Rule]:

@@ -23,7 +23,9 @@ def verify(data: Predictions, result: Result) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         expected = dict(_reference(data, result))
-    ours = {key: (key, None, metric.value) for key, metric in result.metrics.items()}
+    ours: dict[str, tuple[str, int | None, Any]] = {
+        key: (key, None, metric.value) for key, metric in result.metrics.items()
+    }
     for index, (name, row) in enumerate(result.per_class.items()):
         for key in row.__struct_fields__:
             entry = getattr(row, key)
@@ -107,7 +109,7 @@ def _ranking(data: Predictions, onehot: Bools, scores: Floats) -> Values:
     curves = [sk.roc_curve(onehot[:, index], scores[:, index])[:2] for index in present]
     grid = np.unique(np.concatenate([rates for rates, _ in curves]))
     yield "roc_auc_macro_curve", sk.auc(grid, sum(np.interp(grid, *curve) for curve in curves) / len(curves))
-    # multi_class="ovo" needs rows that sum to 1 and takes a call for each pair. Weights give the same mean in one per class.
+    # multi_class="ovo" needs rows that sum to 1. Weighting the classes alike gives the same mean over pairs.
     weights = 1 / onehot.sum(axis=0)[data.truth]
     yield "roc_auc_ovo", np.mean([sk.roc_auc_score(onehot[:, c], scores[:, c], sample_weight=weights) for c in present])
 

@@ -14,7 +14,7 @@ def run() -> NoReturn:
     try:
         main.main(prog_name="evalreport")
     except SystemExit as done:
-        # Scoring and batches leave pools to be shut down. Otherwise, unloading the libraries is a fifth of a second wasted.
+        # Scoring and batches leave pools to be shut down. Otherwise, unloading the libraries is time wasted.
         if not isinstance(done.code, int) or {"evalreport.scoring", "evalreport.batch"} & sys.modules.keys():
             raise
         for stream in (sys.stdout, sys.stderr):

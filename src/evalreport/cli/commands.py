@@ -165,16 +165,17 @@ def _deliver(
     others = (settings.get(name) for name in ("truth_file", "baseline", "training_log"))
     refuse_overwriting([*paths, *filter(None, [settings.get("predictions")])], [*inputs, *filter(None, others)])
     with ExitStack() as stack:
-        from evalreport.typesetting import typeset
+        from evalreport.typesetting import Typesetter, typeset
 
+        typesetter: Typesetter = typeset
         if "pdf" in formats:
             from evalreport.cli.typesetter import typesetter_process
 
-            typeset = stack.enter_context(typesetter_process())
+            typesetter = stack.enter_context(typesetter_process())
         document = make(settings)
         from evalreport.report import save, terminal
 
-        save(document, paths, wanted.figures, typeset)
+        save(document, paths, wanted.figures, typesetter)
     if "-" in wanted.output:
         from evalreport.storage import to_json
 

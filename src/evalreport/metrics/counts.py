@@ -232,7 +232,7 @@ class _GroupCounts:
 
     def influence_sums(self, slopes: Floats, power: int) -> Floats:
         met = self._by_class((self._counts * slopes[self._class]).sum(axis=1) ** power)
-        others = (self._sizes ** float(power)).sum() - self._by_class(self._pair_sizes ** float(power))
+        others = (self._sizes ** float(power)).sum() - self._by_class(self._pair_sizes.astype(np.float64) ** power)
         sums: Floats = met + others * slopes[:, TN] ** power
         return sums
 

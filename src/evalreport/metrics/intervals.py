@@ -109,7 +109,9 @@ class Sampling:
         method, interval = _INTERVALS[estimate.scale]
         low, high = interval(estimate, _quantile(self.level, estimate.freedom))
         suffix = "" if self.groups is None else "-grouped"
-        return Metric(estimate.value, min(float(low), estimate.value), max(float(high), estimate.value), method + suffix)
+        return Metric(
+            estimate.value, min(float(low), estimate.value), max(float(high), estimate.value), method + suffix
+        )
 
 
 @cache

@@ -30,7 +30,8 @@ def slots_of_rows(order: Ints, edges: Ints) -> Ints:
 
 def share_below(by_slot: Floats | Ints) -> Floats:
     """For each slot, the weight in the slots under it, with half of its own."""
-    return by_slot.cumsum(dtype=np.float64) - by_slot / 2
+    below: Floats = by_slot.cumsum(dtype=np.float64) - by_slot / 2
+    return below
 
 
 @dataclass(frozen=True)

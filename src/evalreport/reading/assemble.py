@@ -131,7 +131,8 @@ def _settle_doubt(table: Table, roles: Roles, column: Column, classes: Classes, 
 def _grades(table: Table, labelled: Labelled) -> Ints | None:
     if not labelled.is_ordered:
         raise table.error(
-            f"--ordinal needs the order of the grades, and {labels.listed(labelled.classes.names)} is merely alphabetical.\n"
+            f"--ordinal needs the order of the grades, and {labels.listed(labelled.classes.names)} is merely "
+            "alphabetical.\n"
             "Give them from lowest to highest with --classes."
         )
     numbers = labelled.classes.numbers()

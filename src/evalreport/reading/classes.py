@@ -84,7 +84,8 @@ def resolve(
         twice = [name for name, count in Counter(map(labels.key, scored)).items() if count > 1]
         if len(options.classes) != len(scored):
             raise table.error(
-                f"several score columns are for class {labels.listed(twice)}. Choose with --scores, or name each with --classes."
+                f"several score columns are for class {labels.listed(twice)}. Choose with --scores, or name each with "
+                "--classes."
             )
     if options.classes:
         labelled = _as_told(table, truth, predicted, scored, Classes(map(labels.spelling, options.classes)))
@@ -153,7 +154,8 @@ def _as_told(table: Table, truth: Coded, predicted: Coded | None, scored: Sequen
     if scored:
         if len(scored) != len(classes):
             raise table.error(
-                f"--classes has {len(classes)} names, but there are {len(scored)} score columns: {labels.listed(scored)}.\nChoose the columns with --scores."
+                f"--classes has {len(classes)} names, but there are {len(scored)} score columns: "
+                f"{labels.listed(scored)}.\nChoose the columns with --scores."
             )
         headers = Classes(scored)
         places = [headers.find(name) for name in classes.names]

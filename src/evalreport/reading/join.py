@@ -26,7 +26,8 @@ def match_ids(left: Column, right: Column, right_name: str) -> Ints:
     if right.distinct < len(theirs):
         repeated = right.text_at(int((np.bincount(right.codes)[right.codes] > 1).argmax()))
         raise InputError(
-            f"{right_name}: the id {repeated!r} is on more than one row, so rows cannot be matched by it.\nName a column of distinct ids with --id."
+            f"{right_name}: the id {repeated!r} is on more than one row, so rows cannot be matched by it.\n"
+            "Name a column of distinct ids with --id."
         )
     best = _places(ours, theirs)
     for form in _FORMS:
@@ -47,7 +48,7 @@ def _places(ids: pa.ChunkedArray, among: pa.ChunkedArray) -> Ints:
 
 
 def with_truth(table: Table, answers: Table, options: ReadingOptions) -> tuple[Table, str, Ints]:
-    """The table with the columns of the truth file, the truth's name there, and that file's rows that found no match."""
+    """The table with the columns of the truth file, the truth's name there, and that file's unmatched rows."""
     ours = require_id(table, find_id(table, options), "--truth-file")
     theirs = (
         answers.find(ours.name) or [require_id(answers, find_id(answers, replace(options, id=None)), "--truth-file")]
@@ -56,12 +57,14 @@ def with_truth(table: Table, answers: Table, options: ReadingOptions) -> tuple[T
     found = [answers.column(options.truth, "--truth")] if options.truth else truth_candidates(others) or others
     if not found or any(not same_labelling(found[0], other) for other in found[1:]):
         raise answers.error(
-            f"no column is clearly the truth among {labels.listed(column.name for column in others)}. Name it with --truth."
+            f"no column is clearly the truth among {labels.listed(column.name for column in others)}. Name it with "
+            "--truth."
         )
     places = match_ids(ours, theirs, answers.title)
     if (places < 0).all():
         raise table.error(
-            f"no id, such as {ours.text_at(0)!r}, is in {answers.file}, which has {theirs.text_at(0)!r}.\nName the column to join by with --id."
+            f"no id, such as {ours.text_at(0)!r}, is in {answers.file}, which has {theirs.text_at(0)!r}.\n"
+            "Name the column to join by with --id."
         )
     rows = pa.array(places, mask=places < 0)
     name = f"{found[0].name} ({answers.file})" if table.find(found[0].name) else found[0].name

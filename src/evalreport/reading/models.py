@@ -75,7 +75,7 @@ def _from_one_file(source: Source, options: ReadingOptions) -> Models:
         shared = [column for column in table.columns if column not in claimed]
         own = replace(table, columns=[*shared, *(replace(column) for column in (prediction, *scores) if column)])
         told = replace(
-            options, prediction=prediction and prediction.name, scores=tuple(column.name for column in scores)
+            options, prediction=prediction.name if prediction else None, scores=tuple(column.name for column in scores)
         )
         read[name] = read_table(own, told)
     return read
@@ -149,7 +149,8 @@ def _with_classes(name: str, model: Predictions, classes: Classes, positive: int
         return replace(model, classes=tuple(classes.names), positive=positive)
     if len(places) < len(classes) and (model.scores is not None or model.ordinal):
         raise InputError(
-            f"{name} has the classes {labels.listed(model.classes)}, but the others have {labels.listed(classes.names)}.\nGive one list for all with --classes."
+            f"{name} has the classes {labels.listed(model.classes)}, but the others have "
+            f"{labels.listed(classes.names)}.\nGive one list for all with --classes."
         )
     return replace(
         model,
@@ -170,7 +171,8 @@ def _with_rows(name: str, model: Predictions, first_name: str, first: Prediction
         if (rows < 0).any():
             row = int((rows < 0).argmax())
             raise InputError(
-                f"{name} lacks {(rows < 0).sum():,} of the rows of {first_name}, from row {first.row_numbers[row]} ({first.ids.text_at(row)!r}).\n{advice}"
+                f"{name} lacks {(rows < 0).sum():,} of the rows of {first_name}, from row {first.row_numbers[row]} "
+                f"({first.ids.text_at(row)!r}).\n{advice}"
             )
     elif first.ids is not model.ids:
         raise InputError(
@@ -178,13 +180,15 @@ def _with_rows(name: str, model: Predictions, first_name: str, first: Prediction
         )
     if model.rows != first.rows or np.bincount(rows).max() > 1:
         raise InputError(
-            f"{first_name} has {first.rows:,} rows and {name} has {model.rows:,}, and they are not the same cases.\n{advice}"
+            f"{first_name} has {first.rows:,} rows and {name} has {model.rows:,}, and they are not the same cases.\n"
+            f"{advice}"
         )
     model = model if np.array_equal(rows, np.arange(model.rows)) else model.subset(rows)
     if (differs := model.truth != first.truth).any():
         row = int(differs.argmax())
         raise InputError(
-            f"The truth differs on {differs.sum():,} rows: row {first.row_numbers[row]} of {first_name} has {first.classes[first.truth[row]]!r}, "
+            f"The truth differs on {differs.sum():,} rows: row {first.row_numbers[row]} of {first_name} has "
+            f"{first.classes[first.truth[row]]!r}, "
             f"but row {model.row_numbers[row]} of {name} has {model.classes[model.truth[row]]!r}.\n{advice}"
         )
     return replace(model, groups=first.groups)

@@ -120,6 +120,21 @@ def find_id(table: Table, options: ReadingOptions, taken: Sequence[object] = ())
     return best if best and merit(best) else None
 
 
+def find_truth(table: Table, options: ReadingOptions) -> Column:
+    """In a table that has no predictions yet."""
+    truth = (
+        table.column(options.truth, "--truth")
+        if options.truth
+        else _one(table, truth_candidates(table.columns), [], "--truth", "")
+    )
+    if truth is None:
+        raise table.error(
+            "name the column of true labels with --truth. The columns are "
+            f"{labels.listed((column.name for column in table.columns), 12)}."
+        )
+    return truth
+
+
 def require_id(table: Table, identifier: Column | None, purpose: str) -> Column:
     if identifier is None:
         raise table.error(f"{purpose} needs a column of ids or paths, and none was found. Name it with --id COL.")

@@ -1,7 +1,6 @@
 """Which columns hold one score for each class."""
 
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,10 +10,10 @@ from evalreport.predictions import Floats
 from evalreport.reading import labels
 from evalreport.reading.table import Column
 from evalreport.reading.words import SCORE_WORDS, Header, header, squeezed
+from evalreport.results import NUMBERED_NAME
 
 Affix = tuple[str, str]
 
-_INDEXED = re.compile(r"(\d+)[\s_.:)\-、]*(\D.*)", re.DOTALL)
 _PARTING = " _-.:=|/"
 _LONGEST_AFFIX = 6  # words
 
@@ -33,7 +32,7 @@ class Block:
 
 def indexed(name: str) -> tuple[int, str] | None:
     """`0其他` is class 0, called 其他."""
-    match = _INDEXED.fullmatch(name)
+    match = NUMBERED_NAME.fullmatch(name)
     return (int(match[1]), match[2]) if match and not labels.is_fraction(name) else None
 
 
@@ -47,7 +46,7 @@ def adds_up(scores: Floats) -> bool:
     """Whether most rows are probabilities, percentages or log-probabilities."""
     with np.errstate(over="ignore", invalid="ignore"):
         totals = (scores.sum(axis=0), scores.sum(axis=0) / 100, np.exp(scores).sum(axis=0))
-    known = max(np.count_nonzero(~np.isnan(totals[0])), 1)
+    known = max(int(np.count_nonzero(~np.isnan(totals[0]))), 1)
     return any(np.count_nonzero(abs(total - 1) <= 0.05) > 0.7 * known for total in totals)
 
 

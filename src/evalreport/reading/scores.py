@@ -55,7 +55,10 @@ def read_block(table: Table, block: Block, scores: Floats, told: str | None, rou
         elif scores.max() <= _OVERSHOOT and _sums_to(np.exp(scores[:, :1000]), 1):
             conversion = "log-probabilities"
         elif table.file is not None or told:
-            advice = "Mend the cell, or say what the scores are: --score-type logit (softmax is applied) or raw (ranking only)."
+            advice = (
+                "Mend the cell, or say what the scores are: --score-type logit (softmax is applied) or raw "
+                "(ranking only)."
+            )
             raise _out_of_range(table, block.columns, scores, advice)
         else:
             told = "raw"
@@ -132,7 +135,8 @@ def read_lone(
         if is_incidental:
             return Scored(positive=positive)
         raise table.error(
-            f"it is not clear what the column {column.name!r} measures: {cause}.\nUse --score-type confidence if it is the "
+            f"it is not clear what the column {column.name!r} measures: {cause}.\n"
+            "Use --score-type confidence if it is the "
             "probability of the predicted class, or else --score-type probability with --positive CLASS."
         )
 
@@ -144,7 +148,8 @@ def read_lone(
         if owner is not None or told or not is_probability or is_incidental:
             if predicted is None or told or options.scores:
                 raise table.error(
-                    f"one score, {column.name!r}, cannot rank {len(classes)} classes ({listed(classes.names)}).\nGive a column for each with --scores, or both of two with --classes."
+                    f"one score, {column.name!r}, cannot rank {len(classes)} classes ({listed(classes.names)}).\n"
+                    "Give a column for each with --scores, or both of two with --classes."
                 )
             return Scored(positive=positive)
         is_confidence = True
@@ -167,7 +172,8 @@ def read_lone(
             owner = positive if rises_with is None else rises_with
             if owner is None:
                 raise table.error(
-                    f"{column.name!r} is the score of one class, but of which? Choose from {listed(classes.names)} with --positive."
+                    f"{column.name!r} is the score of one class, but of which? Choose from {listed(classes.names)} "
+                    "with --positive."
                 )
 
     if is_confidence:

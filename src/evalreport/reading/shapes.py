@@ -20,7 +20,8 @@ def refuse_other_tasks(table: Table, roles: Roles, options: ReadingOptions) -> N
         len(roles.scores.columns) > MOST_CLASSES or table.rows * len(roles.scores.columns) > MOST_SCORES
     ):
         raise table.error(
-            f"it has {table.rows:,} rows of {len(roles.scores.columns):,} scores. The limit is {MOST_CLASSES:,} classes and {MOST_SCORES:,} scores."
+            f"it has {table.rows:,} rows of {len(roles.scores.columns):,} scores. The limit is {MOST_CLASSES:,} "
+            f"classes and {MOST_SCORES:,} scores."
         )
     for column, flag in ((roles.truth, "--truth"), (roles.prediction, "--prediction")):
         if isinstance(column, Column):
@@ -40,14 +41,16 @@ def refuse_other_tasks(table: Table, roles: Roles, options: ReadingOptions) -> N
 
 def _regression(table: Table, column: Column) -> Exception:
     return table.error(
-        f"the column {column.name!r} holds continuous numbers, so this looks like regression, and evalreport judges classifiers.\n"
+        f"the column {column.name!r} holds continuous numbers, so this looks like regression, and evalreport judges "
+        "classifiers.\n"
         "If other columns hold the classes, name them with --truth and --prediction."
     )
 
 
 def multi_label(table: Table, row: int) -> Exception:
     return table.error(
-        f"row {table.row_numbers[row]} has several classes at once, so this is a multi-label table, and evalreport takes one "
+        f"row {table.row_numbers[row]} has several classes at once, so this is a multi-label table, and evalreport "
+        "takes one "
         "class for each row.\nReport on one label at a time, with --truth COL and --scores COL."
     )
 
@@ -66,7 +69,8 @@ def _refuse_non_labels(table: Table, column: Column, flag: str, told: bool) -> N
 
 def too_many_classes(table: Table, count: int, where: str, flag: str) -> Exception:
     return table.error(
-        f"{where} has {count:,} different labels, and the limit is {MOST_CLASSES:,} classes.\nIf those are ids, name the labels with {flag}."
+        f"{where} has {count:,} different labels, and the limit is {MOST_CLASSES:,} classes.\n"
+        f"If those are ids, name the labels with {flag}."
     )
 
 
@@ -85,8 +89,10 @@ def _refuse_unrelated(table: Table, truth: Column, prediction: Column) -> None:
             pairs = zip(truth.sample.strings(), prediction.sample.strings(), strict=True)
             if np.mean([labels.key(one).casefold() == labels.key(other).casefold() for one, other in pairs]) < 0.05:
                 raise table.error(
-                    f"the column {column.name!r} has {column.distinct:,} different values in {table.rows:,} rows, so it holds ids or "
-                    f"continuous numbers (regression), not classes.\nName the labels with {flag}, or list them with --classes."
+                    f"the column {column.name!r} has {column.distinct:,} different values in {table.rows:,} rows, so "
+                    "it holds ids or "
+                    "continuous numbers (regression), not classes.\n"
+                    f"Name the labels with {flag}, or list them with --classes."
                 )
 
 
@@ -119,7 +125,8 @@ def _refuse_counts(table: Table, roles: Roles, truth: Column) -> None:
             named and len(named[0].header.words) == 1 and not roles.id and named[0].distinct < table.rows
         ):
             raise table.error(
-                f"this is a table of counts: each pair of labels has its number in {(named or others)[0].name!r}.\n{advice}"
+                f"this is a table of counts: each pair of labels has its number in {(named or others)[0].name!r}.\n"
+                f"{advice}"
             )
 
 

@@ -72,7 +72,7 @@ def squeezed(text: str) -> str:
 
 def split_named(text: str) -> str | None:
     """`training` or `held_out`, where a folder or a value such as `train_images` or `val2017` names a split."""
-    words = {word for word in re.findall(r"[^\W\d_]+", text.casefold())} - VALUES["collection"]
+    words = set(re.findall(r"[^\W\d_]+", text.casefold())) - VALUES["collection"]
     return next((split for split in ("held_out", "training") if words and words <= VALUES[split]), None)
 
 

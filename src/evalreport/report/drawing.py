@@ -1,6 +1,8 @@
 """The three kinds of chart, drawn to a given width."""
 
+import itertools
 import math
+from collections.abc import Callable
 
 from evalreport.language import percent
 from evalreport.report.canvas import POINT, TEXT_SIZE, Canvas, Point, fitted, text_width
@@ -40,7 +42,7 @@ def _x_axis(canvas: Canvas, axis: Axis, left: float, right: float, top: float, b
 
 def _plot(plot: Plot, width: float) -> Canvas:
     listed = [series for series in plot.series if series.label]
-    columns = 2 if len(listed) > 4 else 1
+    columns = 2 if len(listed) > 5 else 1
     left = 6 + max(text_width("100"), *(text_width(label) for _, label in plot.y.ticks))
     right, top = width - 3.5, 4.5 if plot.counts else 2
     bottom = top + plot.height
@@ -61,24 +63,7 @@ def _plot(plot: Plot, width: float) -> Canvas:
         canvas.text(at(x, 0)[0], 1.8, label, "center", 6, _MUTED)
 
     for series in plot.series:
-        x, y, pen = series.curve.x, series.curve.y, series.pen
-        low, high = (list(map(at, x, bound)) for bound in series.bounds or ((), ()))
-        if series.style == "band":
-            canvas.shapes([low + high[::-1]], pen.colour, 0.25)
-        elif series.style == "bars":
-            canvas.boxes(
-                [
-                    (*at(start, height), *at(start + series.bar_width, 0))
-                    for start, height in zip(x, y, strict=True)
-                    if height
-                ],
-                pen.colour,
-            )
-        elif series.style == "points":
-            canvas.lines(list(zip(low, high, strict=True)), pen)
-            canvas.dots(list(map(at, x, y)), pen.colour)
-        else:
-            canvas.lines([[at(*point) for point in run] for run in _runs_above(series, plot.y.low)], pen)
+        _series(canvas, series, at, plot.y.low)
 
     start = left if columns == 1 else 2
     each = (right - start + 4) / columns
@@ -91,11 +76,26 @@ def _plot(plot: Plot, width: float) -> Canvas:
     return canvas
 
 
+def _series(canvas: Canvas, series: Series, at: Callable[[float, float], Point], floor: float) -> None:
+    x, y, pen = series.curve.x, series.curve.y, series.pen
+    low, high = (list(map(at, x, bound)) for bound in series.bounds or ((), ()))
+    if series.style == "band":
+        canvas.shapes([low + high[::-1]], pen.colour, 0.25)
+    elif series.style == "bars":
+        bars = ((start, height) for start, height in zip(x, y, strict=True) if height)
+        canvas.boxes([(*at(start, height), *at(start + series.bar_width, 0)) for start, height in bars], pen.colour)
+    elif series.style == "points":
+        canvas.lines(list(zip(low, high, strict=True)), pen)
+        canvas.dots(list(map(at, x, y)), pen.colour)
+    else:
+        canvas.lines([[at(*point) for point in run] for run in _runs_above(series, floor)], pen)
+
+
 def _runs_above(series: Series, floor: float) -> list[list[Point]]:
     """The stretches of a line that are on the plot, cut where they cross its lower edge."""
     points = list(zip(series.curve.x, series.curve.y, strict=True))
     runs = [[point for point in points[:1] if point[1] >= floor]]
-    for (x0, y0), (x1, y1) in zip(points, points[1:], strict=False):
+    for (x0, y0), (x1, y1) in itertools.pairwise(points):
         if (y0 < floor) != (y1 < floor):
             runs += [[]] if y0 < floor else []
             runs[-1].append((x0 + (x1 - x0) * (floor - y0) / (y1 - y0), floor))
@@ -151,8 +151,8 @@ def _matrix(matrix: Matrix, width: float) -> Canvas:
     size = TEXT_SIZE if width / len(matrix.columns) > 5.5 else 6.0
     label_room = min(max(text_width(name, size) for name in matrix.rows), 0.24 * width)
     left = label_room + 6.5
-    cell = min((width - left - 0.5) / len(matrix.columns), 22.0)
-    tall = min(max(cell * 0.62, 3), 12.0 if len(matrix.rows) < 4 else 8.5)
+    cell = min((width - left - 0.5) / len(matrix.columns), 28.0)
+    tall = min(max(cell * 0.62, 3), 16.0 if len(matrix.rows) < 4 else 8.5)
     widest = max(text_width(name, size) for name in matrix.columns)
     angle = 0 if widest <= cell - 0.6 else 45 if cell > 4 else 90
     slanted_room = min(widest, (left + cell / 2 - 1) / 0.72, 30)

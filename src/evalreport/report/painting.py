@@ -76,7 +76,13 @@ def _defaults() -> dict[Any, Any]:
 def _artist(mark: Mark, placing: dict[str, Any]) -> Artist:
     if isinstance(mark, Words):
         return Text(
-            *mark.start, mark.text, color=mark.colour, size=mark.size, rotation=mark.angle, rotation_mode="anchor", **placing
+            *mark.start,
+            mark.text,
+            color=mark.colour,
+            size=mark.size,
+            rotation=mark.angle,
+            rotation_mode="anchor",
+            **placing,
         )
     if isinstance(mark, Lines):
         pen = mark.pen

@@ -21,18 +21,16 @@ _THUMBNAIL = (240, 240)
 def presented(document: Shown, options: PresentationOptions) -> Shown:
     """Options that are not given stay as a saved result has them, except that ids must be asked for again."""
     given = {name: value for name in Presentation.__struct_fields__ if (value := getattr(options, name))}
-    if options.rename:
-        given["rename"] = document.presentation.rename | dict(options.rename)
+    classes = document if isinstance(document, Result) else next(iter(document.models.values()))
+    given["rename"] = dict(document.presentation.rename)
+    for old, new in options.rename:
+        if (name := classes.class_called(old)) is None:
+            raise UsageError(f"--rename: there is no class {old!r}.{nearest(old, classes.classes)}")
+        given["rename"][name] = new
     presentation = replace(document.presentation, **given)
     if isinstance(document, Comparison):
-        return replace(
-            document,
-            presentation=presentation,
-            models={name: presented(model, options) for name, model in document.models.items()},
-        )
-    for name, _ in options.rename:
-        if name not in document.classes:
-            raise UsageError(f"--rename: there is no class {name!r}.{nearest(name, document.classes)}")
+        models = {name: presented(model, options) for name, model in document.models.items()}
+        return replace(document, presentation=presentation, models=models)
     mistakes = document.mistakes
     if options.images is not None and mistakes.total:
         mistakes = _with_gallery(mistakes, options.images)

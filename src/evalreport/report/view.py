@@ -95,6 +95,7 @@ class Tile:
     value: str
     interval: str
     beside: str
+    meaning: str
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,16 @@ from evalreport.report.sections.classes import class_keys
 from evalreport.report.sections.thresholds import POINT_KEYS, rule_name
 from evalreport.report.view import Advice, Summary
 from evalreport.results import Comparison, Gate, Metric, Result
-from evalreport.sheets import Heading, Number, Sheet, Value, metric_number, workbook_bytes
+from evalreport.sheets import (
+    Heading,
+    Number,
+    Sheet,
+    Value,
+    interval_heads,
+    metric_number,
+    with_interval,
+    workbook_bytes,
+)
 
 Rows = Iterator[Sequence[Value]]
 
@@ -46,19 +55,13 @@ def _result(say: Language, result: Result) -> Iterator[Sheet]:
     yield _paper(say, say("column.class"), rows, result.level)
 
 
-def _with_interval(key: str, metric: Metric | None) -> list[Value]:
-    return [metric_number(key, number) for number in (metric.value, metric.low, metric.high)] if metric else [None] * 3
-
-
-def _interval_heads(say: Language, keys: Sequence[str]) -> list[str]:
-    return [say(f"sheet.{part}", metric=key) for key in keys for part in ("value", "low", "high")]
-
-
 def _front(say: Language, page: Summary, gates: Sequence[Gate], findings: Sequence[Advice], numbers: Rows) -> Rows:
     yield Heading([page.title])
     yield from ([fact.term, fact.text] for fact in page.facts)
     yield from ([text] for text in [page.note] if text)
-    yield from ([], Heading([page.verdict.status]), [page.verdict.headline], [page.verdict.text], [])
+    yield []
+    yield Heading([page.verdict.status])
+    yield from ([text] for text in (page.verdict.headline, page.verdict.text, None))
     yield from numbers
     yield []
     if gates:
@@ -79,14 +82,14 @@ def _metrics(say: Language, result: Result) -> Rows:
     for key, metric in result.metrics.items():
         yield [
             say(f"metric.{key}.name"),
-            *_with_interval(key, metric),
+            *with_interval(key, metric),
             say(f"reason.{metric.reason}" if metric.reason else f"metric.{key}.meaning"),
         ]
 
 
 def _classes(say: Language, result: Result) -> Rows:
     keys = class_keys(result)
-    yield Heading([say("column.class"), say("column.cases"), "TP", "FP", "FN", "TN", *_interval_heads(say, keys)])
+    yield Heading([say("column.class"), say("column.cases"), "TP", "FP", "FN", "TN", *interval_heads(say, keys)])
     for name, row in result.per_class.items():
         yield [
             say.class_name(name),
@@ -95,19 +98,16 @@ def _classes(say: Language, result: Result) -> Rows:
             row.fp,
             row.fn,
             row.tn,
-            *(cell for key in keys for cell in _with_interval(key, getattr(row, key))),
+            *(cell for key in keys for cell in with_interval(key, getattr(row, key))),
         ]
 
 
 def _confusion(say: Language, result: Result) -> Rows:
     if len(result.classes) > _FULL_MATRIX:
         yield Heading(say(f"column.{key}") for key in ("truth", "predicted", "cases"))
-        cells = (
-            [say.class_name(truth), say.class_name(called), count]
-            for truth, row in result.confusion.items()
-            for called, count in row.items()
-        )
-        yield from cells
+        for truth, row in result.confusion.items():
+            for called, count in row.items():
+                yield [say.class_name(truth), say.class_name(called), count]
         return
     yield Heading([say("sheet.truth_by_predicted"), *map(say.class_name, result.classes)])
     for truth in result.classes:
@@ -117,18 +117,18 @@ def _confusion(say: Language, result: Result) -> Rows:
 def _slices(say: Language, result: Result) -> Rows:
     parts = [(column, name, part) for column, by_name in result.slices.items() for name, part in by_name.items()]
     keys = list(parts[0][2].metrics)
-    yield Heading([say("column.column"), say("column.slice"), say("column.cases"), *_interval_heads(say, keys)])
+    yield Heading([say("column.column"), say("column.slice"), say("column.cases"), *interval_heads(say, keys)])
     for column, name, part in parts:
-        yield [column, name, part.rows, *(cell for key in keys for cell in _with_interval(key, part.metrics[key]))]
+        yield [column, name, part.rows, *(cell for key in keys for cell in with_interval(key, part.metrics[key]))]
 
 
 def _thresholds(say: Language, result: Result) -> Rows:
-    yield Heading([say("column.rule"), say("column.threshold"), *_interval_heads(say, POINT_KEYS)])
+    yield Heading([say("column.rule"), say("column.threshold"), *interval_heads(say, POINT_KEYS)])
     for point in result.thresholds.points if result.thresholds else ():
         yield [
             rule_name(say, point),
             point.threshold,
-            *(cell for key in POINT_KEYS for cell in _with_interval(key, getattr(point, key))),
+            *(cell for key in POINT_KEYS for cell in with_interval(key, getattr(point, key))),
         ]
     yield from ([], [say("thresholds.chosen")])
 
@@ -160,11 +160,8 @@ def _paper(say: Language, corner: str, rows: Sequence[tuple[str, int, Sequence[M
         )
 
     head = Heading([corner, "n", *(say(f"sheet.paper_{key}", level=100 * level) for key in keys)])
-    return Sheet(
-        say("sheet.paper"),
-        [head, *([name, count, *map(cell, keys, metrics)] for name, count, metrics in rows)],
-        (24, 8, *[26] * 5),
-    )
+    body: list[Sequence[Value]] = [[name, count, *map(cell, keys, metrics)] for name, count, metrics in rows]
+    return Sheet(say("sheet.paper"), [head, *body], (24, 8, *[26] * 5))
 
 
 def _comparison(say: Language, found: Comparison) -> Iterator[Sheet]:
@@ -217,6 +214,6 @@ def _differences(say: Language, found: Comparison) -> Rows:
                 a,
                 b,
                 say(f"metric.{key}.name"),
-                *_with_interval(key, difference),
+                *with_interval(key, difference),
                 *(Number(p, "0.0000") for p in (difference.p, difference.p_adjusted)),
             ]

@@ -3,26 +3,22 @@
 from collections.abc import Iterator
 
 from evalreport.errors import InputError
-from evalreport.files import Source
+from evalreport.files import TABLE_SUFFIXES, TEXT_SUFFIXES, WORKBOOK_SUFFIXES, Source
 from evalreport.options import ReadingOptions
 from evalreport.reading.table import Table
-
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-TEXT = (".csv", ".tsv", ".txt")
-SUFFIXES = (*WORKBOOKS, *TEXT, ".parquet")
 
 
 def tables(source: Source, options: ReadingOptions) -> Iterator[Table]:
     """One table, or one for each visible sheet that has any cells."""
-    if source.suffix not in SUFFIXES:
-        raise InputError(f"{source.name} is not a kind of file that evalreport reads: {', '.join(SUFFIXES)}.")
+    if source.suffix not in TABLE_SUFFIXES:
+        raise InputError(f"{source.name} is not a kind of file that evalreport reads: {', '.join(TABLE_SUFFIXES)}.")
     named = [name for name in (options.truth, options.prediction, options.id) if name]
     with source.open() as stream:
-        if source.suffix in WORKBOOKS:
+        if source.suffix in WORKBOOK_SUFFIXES:
             from evalreport.reading.formats.workbook import read_sheets
 
             yield from read_sheets(stream, source.name, options.sheet, named)
-        elif source.suffix in TEXT:
+        elif source.suffix in TEXT_SUFFIXES:
             from evalreport.reading.formats.delimited import read_delimited
 
             yield read_delimited(stream, source.name, options.encoding, named)

@@ -2,7 +2,7 @@
 
 import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from evalreport.reading import labels
@@ -74,5 +74,5 @@ def _with_second_row(upper: Sequence[str], lower: Sequence[str]) -> list[str] | 
         or any(labels.is_fraction(below) for _, below in pairs)
     ):
         return None
-    tops = itertools.accumulate((top for top, _ in pairs), lambda before, top: top or before)
+    tops: Iterable[str] = itertools.accumulate((top for top, _ in pairs), lambda before, top: top or before)
     return [f"{spanning} {below}".strip() if below else top for spanning, (top, below) in zip(tops, pairs, strict=True)]

@@ -81,7 +81,8 @@ def survey_ods(archive: zipfile.ZipFile, file: str) -> None:
 def _refuse_sparse(place: str, grid: int, values: int, cells: str) -> None:
     if grid > max(_HARMLESS_GRID, _MOST_GRID_FOR_EACH_VALUE * values):
         raise InputError(
-            f"{place}: the sheet reaches to {cells}, far beyond its table.\nDelete the stray cell there, and save again."
+            f"{place}: the sheet reaches to {cells}, far beyond its table.\n"
+            "Delete the stray cell there, and save again."
         )
 
 

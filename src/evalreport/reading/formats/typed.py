@@ -24,7 +24,8 @@ def read_parquet(stream: BinaryIO, file: str) -> Table:
         rows, names = parquet.metadata.num_rows, list(dict.fromkeys(parquet.schema_arrow.names))
         if rows > MOST_ROWS or rows * len(names) > 2 * MOST_SCORES:
             raise InputError(
-                f"{file} has {rows:,} rows of {len(names):,} columns. The limit is {MOST_ROWS:,} rows and {MOST_SCORES:,} scores."
+                f"{file} has {rows:,} rows of {len(names):,} columns. The limit is {MOST_ROWS:,} rows and "
+                f"{MOST_SCORES:,} scores."
             )
         columns = []
         for start in range(0, len(names), _COLUMNS_AT_A_TIME):

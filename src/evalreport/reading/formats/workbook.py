@@ -52,7 +52,8 @@ def read_sheets(stream: BinaryIO, file: str, only: str | None, named: Sequence[s
         raise InputError(f"{file} is protected by a password. Save a copy without one.") from error
     except _DAMAGE as error:
         raise InputError(
-            f"{file} is not a workbook, or is damaged or only partly copied.\nIf it is really a text file, rename it to end in .csv."
+            f"{file} is not a workbook, or is damaged or only partly copied.\n"
+            "If it is really a text file, rename it to end in .csv."
         ) from error
 
 

@@ -20,7 +20,7 @@ from evalreport.report.view import (
 from evalreport.results import Curve, Metric, Result, Slice
 
 _MOST_SLICES = 20
-_MISTAKES_IN_TABLE = 12
+_MISTAKES_IN_TABLE = 10
 
 
 def forest(say: Language, key: str, rows: Sequence[tuple[str, Metric, Pen]], reference: float | None = None) -> Forest:

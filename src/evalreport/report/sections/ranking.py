@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evalreport.language import Language, metric_value
 from evalreport.report.charts import DIAGONAL, GREY, INK, Pen, Plot, Series, pen, percent_axis
-from evalreport.report.view import Block, Figure, Figures, Paragraph, Section
+from evalreport.report.view import Figure, Figures, Section
 from evalreport.results import EXAMPLES, MANY_CLASSES, Curve, CurveSet, Result
 
 _AVERAGE_PENS = {"micro": Pen(GREY, (1, 1.2), 1.3), "macro": Pen(INK, (3.5, 1.5), 1.3)}
@@ -50,8 +50,8 @@ def ranking(say: Language, result: Result) -> Section | None:
                 "precision-recall", say("figure.precision_recall.title"), say("figure.precision_recall.caption"), plot
             )
         )
-    blocks: list[Block] = [Figures(figures), Paragraph(say.sentences(_remarks(say, result)))]
-    return Section("ranking", say("section.ranking"), say(f"ranking.{kind}_lead"), blocks)
+    lead = say.sentences([say(f"ranking.{kind}_lead"), *_remarks(say, result)])
+    return Section("ranking", say("section.ranking"), lead, [Figures(figures)])
 
 
 def _remarks(say: Language, result: Result) -> Iterator[str]:

@@ -114,7 +114,13 @@ def _sentences(say: Language, result: Result) -> Iterator[str]:
         yield say("verdict.expect_right", low=accuracy.low, high=accuracy.high)
     if result.weakest_class is not None:
         weakest = result.per_class[result.weakest_class]
-        yield say("verdict.weakest", name=result.weakest_class, found=weakest.tp, total=weakest.support)
+        is_counted_above = result.weakest_class == result.positive
+        yield say(
+            "verdict.weaker" if is_counted_above else "verdict.weakest",
+            name=result.weakest_class,
+            found=weakest.tp,
+            total=weakest.support,
+        )
     guess = result.majority.metrics["accuracy"]
     if accuracy.low is not None and accuracy.low <= guess < 1:
         yield say("verdict.near_guess", name=result.majority.of_class, share=guess)
@@ -153,6 +159,7 @@ def _tiles(say: Language, result: Result) -> Tiles:
             metric_value(key, metric.value),
             say("summary.interval", level=100 * result.level, interval=say.interval(key, metric)),
             beside,
+            say(f"metric.{key}.meaning"),
         )
 
     return Tiles(
@@ -218,6 +225,8 @@ def gates_table(say: Language, gates: Sequence[tuple[str, Gate]]) -> Table | Non
 
 def advice(say: Language, finding: Finding, model: str = "") -> Advice:
     evidence = say.finding(finding, "evidence")
+    if finding.code in ("weak-class", "weak-slice") and finding.count != 1:
+        evidence = say.sentences([evidence, say.finding(finding, "others")])
     if finding.rows:
         more = (finding.count or 0) > len(finding.rows) or finding.params.get("confused", 0) > len(finding.rows)
         evidence = say.sentences(

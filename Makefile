@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint digits benchmark
+
+demo: .venv/.base
+	scripts/system-packages.sh pdf
+	$(BIN)/evalreport samples/predictions.xlsx -o report.pdf
+
+test: .venv/.dev
+	scripts/system-packages.sh pdf tests
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+digits: .venv/.torch
+	scripts/system-packages.sh pdf
+	$(BIN)/python samples/digits/train.py
+
+benchmark: .venv/.dev
+	scripts/system-packages.sh pdf
+	$(BIN)/python benchmarks/speed.py
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "evalreport needs Python 3.11 or later: make PYTHON=python3.12")'
+	PYTHON=$(PYTHON) scripts/system-packages.sh venv
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

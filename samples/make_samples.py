@@ -1,0 +1,65 @@
+"""Writes the sample predictions. They are synthetic: random numbers, with no images or patients behind them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+HERE = Path(__file__).parent
+FUNDUS = ["0其他", "1豹纹", "2弥漫", "3斑片", "4黄斑"]
+
+
+def five_classes(rng: np.random.Generator, rows: int = 600) -> pd.DataFrame:
+    """The reference layout. The model is a little too sure of itself, and takes class 3 for class 2."""
+    truth = rng.choice(5, rows, p=[0.3, 0.28, 0.2, 0.12, 0.1])
+    logits = rng.standard_normal((rows, 5))
+    logits[np.arange(rows), truth] += 3.1
+    logits[truth == 3, 2] += 2.3
+    scores = np.exp(3.9 * logits)
+    scores /= scores.sum(axis=1, keepdims=True)
+    table = pd.DataFrame(
+        {
+            "IMAGE": [f"synthetic/test/{FUNDUS[label]}/IM{row:05d}.jpg" for row, label in enumerate(truth)],
+            " y_real": truth,
+            " y_predict": scores.argmax(axis=1),
+        }
+    )
+    return table.assign(**{f" {name}": [float(f"{p:.6g}") for p in scores[:, c]] for c, name in enumerate(FUNDUS)})
+
+
+def screening(rng: np.random.Generator, patients: int = 400) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Two models on two images of each patient. Both do worse at one site."""
+    patient = np.arange(patients).repeat(2)
+    site = rng.choice(["north", "south", "east"], patients, p=[0.45, 0.35, 0.2])[patient]
+    diseased = (rng.random(patients) < 0.25)[patient]
+    cases = pd.DataFrame(
+        {
+            "image": [f"scan{row:04d}.png" for row in range(len(patient))],
+            "patient": [f"P{number:03d}" for number in patient],
+            "site": site,
+            "age": rng.integers(35, 85, patients)[patient],
+            "actual_disease": diseased.astype(int),
+        }
+    )
+    difficulty = 0.8 * rng.standard_normal(patients)[patient]
+
+    def model(skill: float) -> pd.DataFrame:
+        shift = np.where(site == "east", 0.35, 1) * skill
+        evidence = difficulty + 0.6 * rng.standard_normal(len(patient)) + shift * (diseased - 0.5)
+        probability = (1 / (1 + np.exp(1.1 - 0.9 * skill * evidence))).round(5)
+        return cases.assign(predicted=(probability >= 0.5).astype(int), probability=probability)
+
+    return model(2.7), model(1.9)
+
+
+def main() -> None:
+    rng = np.random.default_rng(7)
+    newer, older = screening(rng)
+    for name, table in {"predictions": five_classes(rng), "screening": newer}.items():
+        table.to_excel(HERE / f"{name}.xlsx", sheet_name="Synthetic", index=False)
+        table.to_csv(HERE / f"{name}.csv", index=False)
+    older.to_csv(HERE / "screening-old.csv", index=False)
+
+
+if __name__ == "__main__":
+    main()
