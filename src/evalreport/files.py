@@ -66,8 +66,9 @@ class Source:
         with self.open() as stream:
             digest = hashlib.sha256()
             # In large blocks, since a thread that hashes must wait for the interpreter after each.
-            while block := stream.read(2**23):
-                digest.update(block)
+            block = memoryview(bytearray(2**22))
+            while size := stream.readinto(block):  # type: ignore[attr-defined]
+                digest.update(block[:size])
         return digest.hexdigest()
 
 

@@ -57,6 +57,15 @@ def metric_value(key: str, value: float | None, sign: str = "%") -> str:
     return percent(value, sign) if METRICS[key].style == "percent" else decimal(value)
 
 
+def bound(key: str, value: float | None) -> str:
+    """An end of an interval. Next to a limit it gains a digit, since `99.5–>99.9` is hard to read."""
+    shown = metric_value(key, value, sign="")
+    if value is None or shown[0] not in "<>":
+        return shown
+    finer = _rounded(100 * value, 2, 100) if METRICS[key].style == "percent" else _rounded(value, 5, 1)
+    return finer.lstrip("<>")
+
+
 class Language(Formatter):
     def __init__(self, lang: str = "en", rename: Mapping[str, str] | None = None) -> None:
         self.lang = lang
@@ -79,7 +88,7 @@ class Language(Formatter):
         """`79.9–95.3`, or nothing where there is no interval."""
         if metric.low is None:
             return ""
-        low, high = (metric_value(key, bound, sign="") for bound in (metric.low, metric.high))
+        low, high = (bound(key, end) for end in (metric.low, metric.high))
         return self("format.signed_interval" if metric.low < 0 else "format.interval", low=low, high=high)
 
     def finding(self, finding: Finding, part: str) -> str:

@@ -1,5 +1,6 @@
 """An `Evaluation` reduced to the `Result` that is stored and drawn."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import numpy as np
@@ -19,8 +20,12 @@ _MOST_MISTAKES = 1_048_575  # the rows of a sheet, under its header
 
 def summarise(evaluation: Evaluation, prevalence: float | None = None, with_ids: bool = False) -> Result:
     data, sampling = evaluation.predictions, evaluation.sampling
-    metrics = {key: sampling.metric(estimate) for key, estimate in evaluation.estimates.items()}
-    per_class = _per_class(evaluation)
+    with ThreadPoolExecutor(1) as aside:
+        mistakes, calibrated = aside.submit(_mistakes, data, with_ids), aside.submit(_calibration, evaluation)
+        metrics = {key: sampling.metric(estimate) for key, estimate in evaluation.estimates.items()}
+        precision_recall = aside.submit(_curves, evaluation, "average_precision")
+        per_class = _per_class(evaluation)
+        roc = _one_point_roc(per_class, metrics) if data.scores is None else _curves(evaluation, "roc_auc")
     sliced, weak_slices = slices(evaluation)
     ranked = findings.ranked([*data.findings, *findings.find(evaluation), *weak_slices])
     return Result(
@@ -39,11 +44,11 @@ def summarise(evaluation: Evaluation, prevalence: float | None = None, with_ids:
         weakest_class=_weakest(per_class),
         majority=_majority(evaluation),
         slices=sliced,
-        roc=_one_point_roc(per_class, metrics) if data.scores is None else _curves(evaluation, "roc_auc"),
-        precision_recall=_curves(evaluation, "average_precision"),
-        calibration=_calibration(evaluation),
+        roc=roc,
+        precision_recall=precision_recall.result(),
+        calibration=calibrated.result(),
         thresholds=_thresholds(evaluation, metrics, prevalence),
-        mistakes=_mistakes(data, with_ids),
+        mistakes=mistakes.result(),
     )
 
 

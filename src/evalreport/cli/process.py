@@ -1,13 +1,16 @@
 """Settings of the whole process, which a library must leave alone."""
 
 import codecs
+import ctypes
 import gc
 import io
 import os
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_KEEP_FREED_MEMORY = {-1: 2**30, -3: 2**25, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX
 _PLAIN = {"–": "-", "−": "-", "“": '"', "”": '"', "→": "->", "…": "..."}
 
 
@@ -30,6 +33,11 @@ def tune_for_one_report() -> None:
     gc.set_threshold(500_000, 50, 100)
     # No large matrix is multiplied, and a BLAS pool spins on the cores that the typesetter needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # So that NumPy can reuse what Arrow frees, and each array's pages are not fetched from the system afresh.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+        for setting, value in _KEEP_FREED_MEMORY.items():
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 @contextmanager

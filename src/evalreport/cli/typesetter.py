@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from evalreport.errors import OutputError
-from evalreport.typesetting import Typesetter, load_weasyprint, typeset
+from evalreport.typesetting import Typesetter, typeset
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def _serve() -> None:
     replies, requests = os.fdopen(os.dup(1), "wb"), sys.stdin.buffer
     os.dup2(2, 1)
     with suppress(OutputError):
-        load_weasyprint()
+        typeset("<p>Fonts and style sheets are set up while the report is still being made.", (), str)
     html, figures = pickle.load(requests)
     drawn: dict[str, str] = {}
 

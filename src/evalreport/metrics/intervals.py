@@ -141,7 +141,7 @@ def _wilson_bounds(share: float, size: float, z: float) -> tuple[float, float]:
     pull = z * z / size
     centre = (share + pull / 2) / (1 + pull)
     reach = math.sqrt(max(share * (1 - share), 0) * pull + pull * pull / 4) / (1 + pull)
-    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+    return max(centre - reach, 0.0) if share > 0 else 0.0, min(centre + reach, 1.0) if share < 1 else 1.0
 
 
 def _wilson(estimate: Estimate, z: float) -> tuple[float, float]:

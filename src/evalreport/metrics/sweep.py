@@ -5,21 +5,40 @@ just under threshold j, slot 2j + 1 is tied with it, and the last slot is above 
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from evalreport.predictions import Floats, Ints
 
+_STRETCH = 8192
+
 
 def slot_edges(ordered: Floats, thresholds: Floats) -> Ints:
     """Where each slot starts among sorted scores, and where the last one ends."""
-    starts = ordered.searchsorted(thresholds)
+    starts = _places(ordered, thresholds)
     edges = np.empty(2 * len(thresholds) + 2, np.intp)
     edges[0], edges[-1] = 0, len(ordered)
     edges[1:-1:2] = edges[2:-1:2] = starts
     tied = np.flatnonzero(ordered.take(starts, mode="clip") == thresholds)
-    edges[2 * tied + 2] = ordered.searchsorted(thresholds[tied], side="right")
+    ends = starts[tied] + 1
+    longer = np.flatnonzero(ordered.take(ends, mode="clip") == thresholds[tied])
+    ends[longer] = ordered.searchsorted(thresholds[tied[longer]], side="right")
+    edges[2 * tied + 2] = ends
     return edges
+
+
+def _places(ordered: Floats, rising: Floats) -> Ints:
+    """`searchsorted`, a stretch of the keys at a time, so that each search covers only its own stretch of scores."""
+    if len(rising) <= _STRETCH:
+        return ordered.searchsorted(rising)
+    places = np.empty(len(rising), np.intp)
+    bounds = [*ordered.searchsorted(rising[::_STRETCH]).tolist(), len(ordered)]
+    for start, (low, high) in zip(range(0, len(rising), _STRETCH), pairwise(bounds), strict=True):
+        np.add(
+            ordered[low:high].searchsorted(rising[start : start + _STRETCH]), low, out=places[start : start + _STRETCH]
+        )
+    return places
 
 
 def slots_of_rows(order: Ints, edges: Ints) -> Ints:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from evalreport import results
 from evalreport.options import ReadingOptions
+from evalreport.parallel import map_columns
 from evalreport.predictions import Floats, Ints, Predictions
 from evalreport.reading import checks, labels, shapes, strata
 from evalreport.reading.cells import Cells, read_cells
@@ -38,21 +40,21 @@ def assemble(table: Table, roles: Roles, options: ReadingOptions, roundoff: floa
 
     labelled, scored = _classes_and_scores(kept_table, roles, cells, options, roundoff)
     classes, predicted, threshold = labelled.classes, labelled.predicted, None
+    group = kept(table.column(options.group, "--group")) if options.group else None
+    data_checks = []
+    if ids and not (group and group.name == ids.name):
+        data_checks.append(checks.repeated_ids(ids, labelled.truth, kept_table.row_numbers))
+    if ids:
+        data_checks.append(checks.suspect_paths(ids, classes, labelled.truth, kept_table.row_numbers))
     if predicted is None or options.threshold is not None:
         predicted, threshold = decide(kept_table, scored, roles.scores is None, options.threshold, classes)
     elif scored.scores is not None and (roles.scores or scored.kind == "probability"):
-        findings += checks.not_top_score(scored.scores, predicted, kept_table.row_numbers)
+        data_checks.append(checks.not_top_score(scored.scores, predicted, kept_table.row_numbers))
+    findings += chain.from_iterable(map_columns(list, data_checks, kept_table.rows))
     if roles.doubtful:
         _settle_doubt(kept_table, roles, kept(roles.doubtful), classes, predicted)
-    if labelled.merged:
-        findings.append(
-            Finding("labels-merged", "note", len(labelled.merged), params={"spellings": labelled.merged[:EXAMPLES]})
-        )
-    group = kept(table.column(options.group, "--group")) if options.group else None
-    if ids:
-        findings += checks.suspect_paths(ids, classes, labelled.truth, kept_table.row_numbers)
-        if not group or group.name != ids.name:
-            findings += checks.repeated_ids(ids, labelled.truth, kept_table.row_numbers)
+    if merged := labelled.merged:
+        findings.append(Finding("labels-merged", "note", len(merged), params={"spellings": merged[:EXAMPLES]}))
 
     notes = [*table.notes, *scored.notes]
     if labelled.by_position:

@@ -8,8 +8,8 @@ from evalreport.reading.table import Coded, Column
 
 def folders(ids: Column) -> Coded:
     """Each row's folder, with forward slashes. It is empty for a bare name."""
-    slashes = pc.replace_substring(ids.cells, "\\", "/") if ids.is_text and ids.contains(b"\\") else ids.cells
-    if not ids.is_text or not Column("", slashes).contains(b"/"):
+    slashes = pc.replace_substring(ids.cells, "\\", "/") if ids.contains(b"\\") else ids.cells
+    if not Column("", slashes).contains(b"/"):
         return Coded(np.zeros(len(ids.cells), np.int32), [""])
     parts = pc.split_pattern(slashes, "/", max_splits=1, reverse=True)
     return Column("", pc.if_else(pc.equal(pc.list_value_length(parts), 2), pc.list_element(parts, 0), None)).coded()

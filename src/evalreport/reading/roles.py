@@ -59,7 +59,11 @@ def find_roles(table: Table, options: ReadingOptions) -> Roles:
         free = [column for column in free if column not in truth.columns]
         truth = None if truths else truth
     known = _labels_of([truth, *truths], options)
-    predictions = [prediction] if prediction else prediction_candidates(free, known, truths)
+    predictions = (
+        [prediction]
+        if prediction
+        else prediction_candidates(free, known, [truth] if isinstance(truth, Column) else truths)
+    )
     if not truth and not options.truth_from_folder:
         truths = truths or _truth_by_prediction(free, predictions)
         truth = _one(table, truths, predictions, "--truth", "")
@@ -159,13 +163,15 @@ def truth_candidates(columns: Sequence[Column]) -> list[Column]:
 
 
 def prediction_candidates(columns: Sequence[Column], known: set[str], truths: Sequence[Column] = ()) -> list[Column]:
+    grades = {name for truth in truths for name in truth.sample_labels}  # such as 0, 0.5 and 1
+
     def is_prediction(column: Column) -> bool:
         words = column.header
         if column in truths or words.says("verdict") or (words.says("probability", "confidence", "logit", "score")):
             return False
-        if column.kind == "fraction" and not column.sample_labels & known - {"0", "1"}:
-            return False
         if not (words.says("prediction") or (words.says("highest") and (words.says("label") or words.rest == "1"))):
+            return False
+        if column.kind == "fraction" and not column.sample_labels <= grades:
             return False
         return words.is_plain or column.kind == "text" or not class_named(column, known)
 

@@ -52,6 +52,7 @@ class Column:
     cells: pa.ChunkedArray  # of strings, floats or whole numbers; null where blank
     position: int | None = None  # from 0 at column A, where the file has such a grid
     uncalculated: str | None = None  # a cell of it with a formula but no value
+    _encoded: tuple[Ints, pa.Array] | None = field(default=None, init=False)
 
     @cached_property
     def header(self) -> Header:
@@ -99,11 +100,14 @@ class Column:
     def numbers(self) -> Floats:
         return to_numbers(self.cells)
 
-    @cached_property
+    @property
     def _dictionary(self) -> tuple[Ints, pa.Array]:
-        encoded = self.cells.dictionary_encode(null_encoding="encode")
-        codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-        return codes, encoded.chunks[-1].dictionary
+        # Not a cached_property, which in Python 3.11 would let only one column be encoded at a time.
+        if self._encoded is None:
+            encoded = self.cells.dictionary_encode(null_encoding="encode")
+            codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+            self._encoded = codes, encoded.chunks[-1].dictionary
+        return self._encoded
 
     @property
     def codes(self) -> Ints:
@@ -126,7 +130,9 @@ class Column:
 
     def contains(self, fragment: bytes) -> bool:
         """A quick look through the raw text of every cell."""
-        return any(fragment in text.to_pybytes() for chunk in self.cells.chunks if (text := chunk.buffers()[2]))
+        return self.is_text and any(
+            fragment in text.to_pybytes() for chunk in self.cells.chunks if (text := chunk.buffers()[2])
+        )
 
     def blank(self) -> Bools:
         blank: Bools = pc.is_null(self.cells, nan_is_null=True).to_numpy(zero_copy_only=False)

@@ -38,7 +38,7 @@ def tidied(table: Table) -> Table:
 
 def _blank_rows(table: Table) -> Bools:
     blank = np.ones(table.rows, bool)
-    for column in table.columns:
+    for column in _narrowest_first(table.columns):
         empty = column.blank()
         if column.is_text:
             empty = empty | pc.utf8_is_space(column.cells).fill_null(False).to_numpy(zero_copy_only=False)
@@ -48,6 +48,11 @@ def _blank_rows(table: Table) -> Bools:
     return blank
 
 
+def _narrowest_first(columns: list[Column]) -> list[Column]:
+    """One column nearly always rules out every row, so it should be the one that is quickest to search."""
+    return sorted(columns, key=lambda column: (not column.is_text, column.cells.nbytes if column.is_text else 0))
+
+
 def _repeated_headers(table: Table) -> list[int]:
     """A log that was appended to has its header again in the middle."""
     names = [column.name for column in table.columns]
@@ -55,7 +60,7 @@ def _repeated_headers(table: Table) -> list[int]:
     named = [column for column in table.columns if column.name and column.is_text]
     known = pa.array([*names, *("\ufeff" + name for name in names)], pa.string())
     candidates = np.arange(table.rows if len(named) > 1 else 0)
-    for column in named:
+    for column in _narrowest_first(named):
         if not len(candidates):
             return []
         cells = column.cells if len(candidates) == table.rows else column.cells.take(candidates)

@@ -52,11 +52,11 @@ class Renderer:
 
     def figure_files(self, folder: Path) -> dict[Path, bytes]:
         from evalreport.report.drawing import COLUMN, draw
-        from evalreport.report.painting import painted
+        from evalreport.report.painting import figure_file
 
         canvases = {figure.name: draw(figure.chart, COLUMN) for figure in self._report.figures()}
         return {
-            folder / f"{name}.{form}": painted(canvas, form)
+            folder / f"{name}.{form}": figure_file(canvas, form)
             for name, canvas in canvases.items()
             for form in _FIGURE_FORMATS
         }

@@ -86,6 +86,8 @@ class Canvas:
         angle: float = 0,
     ) -> None:
         """The point is half way up a capital letter, whatever the letters are, so that neighbours share a baseline."""
+        if not text.strip():
+            return
         text = re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
         back, drop = text_width(text, size) * {"left": 0, "center": 0.5, "right": 1}[align], 0.33 * size * POINT
         cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))

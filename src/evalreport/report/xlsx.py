@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from evalreport.language import UNDEFINED, Language, metric_value
+from evalreport.language import UNDEFINED, Language, bound, metric_value
 from evalreport.report.sections import comparison, language_of, method, summary
 from evalreport.report.sections.classes import class_keys
 from evalreport.report.sections.thresholds import POINT_KEYS, rule_name
@@ -61,15 +61,17 @@ def _front(say: Language, page: Summary, gates: Sequence[Gate], findings: Sequen
     yield from ([text] for text in [page.note] if text)
     yield []
     yield Heading([page.verdict.status])
-    yield from ([text] for text in (page.verdict.headline, page.verdict.text, None))
+    yield from ((text,) for text in (page.verdict.headline, page.verdict.text, None))
     yield from numbers
     yield []
     if gates:
         yield Heading(say(f"gate.head.{key}") for key in ("requirement", "found", "outcome"))
-        yield from (
-            [gate.require, metric_number(gate.metric, gate.value), say("gate.met" if gate.passed else "gate.not_met")]
-            for gate in gates
-        )
+        for gate in gates:
+            yield [
+                gate.require,
+                metric_number(gate.metric, gate.value),
+                say("gate.met" if gate.passed else "gate.not_met"),
+            ]
         yield []
     if findings:
         yield Heading([say("summary.findings")])
@@ -155,9 +157,7 @@ def _paper(say: Language, corner: str, rows: Sequence[tuple[str, int, Sequence[M
     def cell(key: str, metric: Metric | None) -> str:
         if metric is None or metric.value is None:
             return UNDEFINED
-        return "{} ({}-{})".format(
-            *(metric_value(key, number, sign="") for number in (metric.value, metric.low, metric.high))
-        )
+        return f"{metric_value(key, metric.value, sign='')} ({bound(key, metric.low)}-{bound(key, metric.high)})"
 
     head = Heading([corner, "n", *(say(f"sheet.paper_{key}", level=100 * level) for key in keys)])
     body: list[Sequence[Value]] = [[name, count, *map(cell, keys, metrics)] for name, count, metrics in rows]

@@ -1,4 +1,4 @@
-"""CSV and its relatives. Every cell is read as text, so that `007` and `NA` stay what they are."""
+"""CSV and its relatives. Labels are read as text, so that `007` and `NA` stay what they are."""
 
 import codecs
 import csv
@@ -7,6 +7,7 @@ import itertools
 import re
 import statistics
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -17,7 +18,9 @@ from pyarrow import csv as arrow_csv
 
 from evalreport.errors import InputError, UsageError
 from evalreport.reading.formats.head import HEAD_ROWS, Head, find_head
+from evalreport.reading.labels import is_fraction
 from evalreport.reading.table import Column, Table
+from evalreport.reading.words import header
 
 _DELIMITERS = ",;\t|"
 
@@ -114,32 +117,34 @@ def _body(stream: BinaryIO, file: str, encoding: str, layout: _Layout, width: in
         uneven.append(row)
         return "skip"
 
-    def parse(on_threads: bool) -> pa.Table:
+    def parse(on_threads: bool, numeric: Sequence[str] = ()) -> pa.Table:
         stream.seek(0)
         return arrow_csv.read_csv(
             stream,
             read_options=arrow_csv.ReadOptions(
                 use_threads=on_threads,
-                block_size=min(max(2**22, width * 2**15), 2**28),
+                block_size=min(max(2**20, width * 2**15), 2**28),
                 skip_rows=layout.lines,
                 column_names=names,
                 encoding=codecs.lookup(encoding).name,
             ),
             parse_options=arrow_csv.ParseOptions(
                 delimiter=layout.delimiter,
-                newlines_in_values=True,
+                newlines_in_values=not numeric,
                 ignore_empty_lines=False,
                 invalid_row_handler=None if on_threads else set_aside,
             ),
             convert_options=arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
+                column_types=dict.fromkeys(names, pa.string()) | dict.fromkeys(numeric, pa.float64()),
+                null_values=[""],
+                strings_can_be_null=True,
             ),
         )
 
-    try:
-        return parse(on_threads=True)
-    except pa.ArrowInvalid:
-        even = parse(on_threads=False)  # only a single thread knows the number of an uneven row
+    for numeric in dict.fromkeys((tuple(name for name in names if _holds_scores(layout, int(name))), ())):
+        with suppress(pa.ArrowInvalid):
+            return parse(True, numeric)
+    even = parse(on_threads=False)  # only a single thread knows the number of an uneven row
     places = np.array([row.number - layout.lines - 1 for row in uneven], np.int64)
     mended = [
         _padded(row.text, file, place + layout.head.rows + 1, layout.delimiter, width)
@@ -150,6 +155,17 @@ def _body(stream: BinaryIO, file: str, encoding: str, layout: _Layout, width: in
     )
     order = np.insert(np.arange(len(even)), places - np.arange(len(places)), len(even) + np.arange(len(places)))
     return pa.concat_tables([even, extra]).take(order)
+
+
+def _holds_scores(layout: _Layout, position: int) -> bool:
+    """Such a column is tried as numbers first, which saves holding its text. Labels keep their spelling."""
+    cells = {row[position] for row in layout.body if position < len(row)}
+    is_names = position >= len(layout.head.names) or header(layout.head.names[position]).roles - {"prediction"} in (
+        {"truth"},
+        {"label"},
+        {"id"},
+    )
+    return not is_names and sum(len(cell) > 6 and "." in cell and is_fraction(cell) for cell in cells) > HEAD_ROWS / 3
 
 
 def _padded(line: str, file: str, number: int, delimiter: str, width: int) -> list[str | None]:

@@ -184,7 +184,7 @@ def _class_bars(say: Language, result: Result) -> Bars | None:
     ]
     if len(bars) <= _MOST_BARS:
         return Bars(say("summary.bars"), bars) if len(bars) > 1 else None
-    bars.sort(key=lambda bar: (bar.value, not bar.marked))
+    bars.sort(key=lambda bar: (bar.value, bar.high - bar.low))
     return Bars(say("summary.worst_bars", shown=_MOST_BARS - 1, total=len(bars)), bars[: _MOST_BARS - 1])
 
 
