@@ -6,7 +6,7 @@ Rates are fractions, not percentages. Classes go by their names in the file, how
 
 import os
 import re
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -18,6 +18,7 @@ Numbers = tuple[float, ...]
 Counts = tuple[int, ...]
 Role = Literal["truth", "prediction", "id", "score", "confidence", "slice", "group", "filter", "unused"]
 Severity = Literal["critical", "warning", "note"]
+SEVERITIES: tuple[str, ...] = get_args(Severity)
 
 
 class Metric(Struct, frozen=True, omit_defaults=True):

@@ -24,8 +24,7 @@ _COMPARED = (
     ),
     *("roc_auc", "roc_auc_macro", "average_precision", "average_precision_macro", "log_loss", "brier"),
 )
-# Fixed beforehand, so that the verdict is never that of whichever metric happened to differ.
-_DECIDING = ("accuracy", "roc_auc")
+_LOPSIDED = 0.8  # where one class has this share of the cases, accuracy rewards ignoring the others
 
 
 def compare(evaluations: Mapping[str, Evaluation], results: dict[str, Result]) -> Comparison:
@@ -78,7 +77,9 @@ def _changes(a: Evaluation, b: Evaluation) -> Changes | None:
 def _verdict(
     results: dict[str, Result], differences: dict[str, dict[str, dict[str, Difference]]], alpha: float
 ) -> Verdict | None:
-    for key in _DECIDING:
+    """The truth alone picks the metric, so the verdict is never that of whichever one happened to differ."""
+    is_lopsided = next(iter(results.values())).majority.metrics["accuracy"] >= _LOPSIDED
+    for key in ("balanced_accuracy" if is_lopsided else "accuracy", "roc_auc"):
         values = {
             name: value
             for name, result in results.items()

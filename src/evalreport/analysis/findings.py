@@ -9,7 +9,7 @@ from evalreport.analysis.evaluation import Evaluation
 from evalreport.metrics.intervals import Estimate, effective_size
 from evalreport.metrics.significance import beyond_chance, differ
 from evalreport.predictions import Bools, Ints
-from evalreport.results import EXAMPLES, Finding, Severity
+from evalreport.results import EXAMPLES, SEVERITIES, Finding, Severity
 
 # Within one severity, earlier codes matter more.
 CODES = (
@@ -35,7 +35,6 @@ CODES = (
     "prediction-not-top-score",
     "labels-merged",
 )
-_SEVERITIES = ("critical", "warning", "note")
 
 _FEW_IN_CLASS = 20
 _TOO_FEW_IN_ALL = 30
@@ -46,7 +45,7 @@ _ONE_SIDED = 1.96  # standard errors: 2.5%, which leaves room for the normal app
 
 
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda finding: (_SEVERITIES.index(finding.severity), CODES.index(finding.code))))
+    return tuple(sorted(findings, key=lambda finding: (SEVERITIES.index(finding.severity), CODES.index(finding.code))))
 
 
 def find(evaluation: Evaluation) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from evalreport.analysis.slices import slices
 from evalreport.metrics import calibration, curves, thresholds
 from evalreport.metrics.counts import FN, FP, TN, TP
 from evalreport.metrics.sweep import Sweep
-from evalreport.predictions import Predictions, score_of
+from evalreport.predictions import Floats, Predictions, score_of
 from evalreport.results import Calibration, ClassResult, CurveSet, Majority, Metric, Mistakes, Result, Thresholds
 from evalreport.version import __version__
 
@@ -128,13 +128,18 @@ def _one_point_roc(per_class: dict[str, ClassResult], metrics: dict[str, Metric]
 
 
 def _calibration(evaluation: Evaluation) -> Calibration | None:
-    if evaluation.top is None:
-        return None
     data = evaluation.predictions
-    if data.focus is None or data.scores is None:
-        return calibration.calibration(None, *evaluation.top, *evaluation.top, evaluation.sampling)
-    judged = data.scores[data.focus], data.truth == data.focus
-    return calibration.calibration(data.classes[data.focus], *judged, *evaluation.top, evaluation.sampling)
+    if evaluation.top is None or evaluation.right is None or (confidence := _confidence(data)) is None:
+        return None
+    of_class, judged = None, evaluation.top
+    if data.focus is not None and data.scores is not None:
+        of_class, judged = data.classes[data.focus], (data.scores[data.focus], data.truth == data.focus)
+    return calibration.calibration(of_class, *judged, confidence, evaluation.right, evaluation.sampling)
+
+
+def _confidence(data: Predictions) -> Floats | None:
+    """The score of each row's predicted class, which need not be its highest."""
+    return data.confidence if data.scores is None or data.predicted is None else score_of(data.scores, data.predicted)
 
 
 def _thresholds(evaluation: Evaluation, metrics: dict[str, Metric], prevalence: float | None) -> Thresholds | None:
@@ -161,7 +166,7 @@ def _mistakes(data: Predictions, with_ids: bool) -> Mistakes:
         return Mistakes()
     rows = np.flatnonzero(data.predicted != data.truth)
     total = len(rows)
-    confidence = data.confidence if data.scores is None else score_of(data.scores, data.predicted)
+    confidence = _confidence(data)
     if confidence is not None:
         rows = rows[(-confidence[rows]).argsort(kind="stable")]
     rows = rows[:_MOST_MISTAKES]

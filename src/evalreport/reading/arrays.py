@@ -27,15 +27,19 @@ from evalreport.results import Note
 Array = NDArray[Any]
 
 
-def as_array(values: Any, name: str) -> Array:
+def _from_tensors(values: Any) -> Any:
     """A tensor is known by its methods, so that torch is never imported."""
     if hasattr(values, "detach"):
         tensor = values.detach().cpu()
-        values = (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
-    elif isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
-        values = [as_array(item, name) for item in values]
+        return (tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor).numpy()
+    if isinstance(values, list | tuple) and values and hasattr(values[0], "detach"):
+        return list(map(_from_tensors, values))
+    return values
+
+
+def as_array(values: Any, name: str) -> Array:
     try:
-        array = np.asarray(values)
+        array = np.asarray(_from_tensors(values))
     except ValueError as error:
         raise InputError(
             f"The rows of {name} differ in length. If they are batches, concatenate them first."
@@ -152,7 +156,7 @@ def _scores(
             for text in column.coded().texts
         )
         found = sorted({labels.spelling(text) for text in texts} - {""})
-        if all(labels.whole_number(name) is not None or labels.is_fraction(name) for name in found):
+        if all(map(labels.is_number, found)):
             found.sort(key=labels.natural_order)
     if names := _frame_names(given):
         return named_block(

@@ -142,10 +142,14 @@ def _non_labels(column: Coded, partner: Coded | None, declared: Classes, is_trut
     """The rows whose cell stands for "no value". `NA` and its like are names where something else vouches for them."""
     keys = [labels.key(text) for text in column.texts]
     vouched = {labels.key(text).casefold() for text in (partner.texts if partner else ())}
-    is_number = [labels.whole_number(key) is not None or labels.is_fraction(key) for key in keys]
-    numbered = column.where(is_number).mean() > 0.8 and all(
-        labels.whole_number(key) is not None for key in vouched if key and not labels.may_be_missing(key)
-    )
+    is_number = list(map(labels.is_number, keys))
+    vouched_numbers = [labels.is_number(key) for key in vouched if key and not labels.may_be_missing(key)]
+    share = column.where(is_number).mean()
+    # Text among numbers is a remark, and a number among names is a total.
+    is_stray = {
+        False: share > 0.8 and all(vouched_numbers),
+        True: not is_truth and share < 0.2 and not any(vouched_numbers),
+    }
     is_signed = set(keys) - {""} == {"-1", "1"} or set(keys) - {""} == {"-", "+"}
 
     def is_gap(key: str, number: bool) -> bool:
@@ -154,7 +158,7 @@ def _non_labels(column: Coded, partner: Coded | None, declared: Classes, is_trut
         if key.casefold() in vouched or is_signed or declared.find(key, loosely=False) is not None:
             return False
         # A prediction of -1 is the model declining to answer, which counts as a mistake.
-        return (labels.may_be_missing(key) and (is_truth or key != "-1")) or bool(numbered and not number)
+        return (labels.may_be_missing(key) and (is_truth or key != "-1")) or bool(is_stray[number] and key != "-1")
 
     return column.where(map(is_gap, keys, is_number))
 

@@ -262,7 +262,7 @@ def _as_found(table: Table, truth: Coded, predicted: Coded | None) -> Labelled:
     assert truth_index is not None
     if predicted and called_index is not None:
         _refuse_mismatch(table, classes, truth_index, called_index)
-    is_ordered = bool(classes.numbers()) or all(labels.is_fraction(name) or name.isdecimal() for name in classes.names)
+    is_ordered = bool(classes.numbers()) or all(map(labels.is_number, classes.names))
     return Labelled(classes, truth_index, called_index, is_ordered=is_ordered)
 
 

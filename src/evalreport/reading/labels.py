@@ -10,7 +10,7 @@ from evalreport.reading.words import VALUES
 # What str() leaves of a value in a training loop: tensor(3, device='cuda:0'), np.int64(3), [3], ('cat',), b'cat'.
 _WRAPPED = re.compile(
     r"(?:tensor|array|(?:np|numpy)\.\w+)\((.*?)(?:,\s*(?:device|dtype|grad_fn|requires_grad)=.*)?\)"
-    r"|\[\s*([-+.\deE]+|'[^',]*')\s*\]|\(([^,]+),\)|b?'([^']*)'",
+    r"|\[\s*([-+.\deE]+|'[^',]*')\s*\]|\(([^,]+),\)|b?'([^']*)'|\"([^\"]*)\"",
     re.DOTALL,
 )
 _WHOLE = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:[.,]0{0,2}|\.0+)?")
@@ -53,6 +53,10 @@ def is_fraction(label: str) -> bool:
     return bool(_FRACTION.fullmatch(label))
 
 
+def is_number(label: str) -> bool:
+    return whole_number(label) is not None or is_fraction(label)
+
+
 def is_error(label: str) -> bool:
     return bool(_SPREADSHEET_ERROR.fullmatch(label))
 
@@ -63,12 +67,11 @@ def may_be_missing(label: str) -> bool:
 
 def natural_order(label: str) -> tuple[float, list[tuple[int, str]], str]:
     """Numbers by value, then text with its numbers by value: 2 before 10, `grade 2` before `grade 10`."""
-    is_number = whole_number(label) is not None or is_fraction(label)
     parts = [
         (len(part.lstrip("0")), part.lstrip("0")) if part.isdigit() else (0, part.casefold())
         for part in re.split(r"(\d+)", label)
     ]
-    return float(label.replace(",", ".")) if is_number else float("inf"), parts, label
+    return float(label.replace(",", ".")) if is_number(label) else float("inf"), parts, label
 
 
 def listed(names: Iterable[str], most: int = 6) -> str:

@@ -1,6 +1,6 @@
 """Several models' predictions on the same rows, from several files or from one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
@@ -19,7 +19,7 @@ from evalreport.reading.roles import find_id, lone_score_candidates, prediction_
 from evalreport.reading.score_columns import blocks, loose, named_block
 from evalreport.reading.shapes import is_run_column
 from evalreport.reading.table import Column, Table
-from evalreport.reading.words import squeezed
+from evalreport.reading.words import Header, header, squeezed
 
 Models = dict[str, Predictions]
 
@@ -109,14 +109,31 @@ def _columns_by_model(table: Table, options: ReadingOptions) -> dict[str, tuple[
         predictions = [
             column for column in free if column.kind == "text" and set(map(loose, column.sample_labels)) <= known
         ]
-    by_name = {squeezed(column.header.rest): column for column in predictions}
+    by_subject = {squeezed(column.header.rest or column.name): column for column in predictions}
+    wordings = [named_block(columns, known).wording if len(columns) > 1 else columns[0].header for columns in sets]
     models: dict[str, tuple[Column | None, Sequence[Column]]] = {}
-    for columns in sets:
-        name = (named_block(columns, known).wording if len(columns) > 1 else columns[0].header).rest or columns[0].name
-        models[name if name not in models else columns[0].name] = by_name.pop(squeezed(name), None), columns
+    for columns, wording, name in zip(sets, wordings, _without_shared_roles(wordings), strict=True):
+        models[name if name and name not in models else columns[0].name] = (
+            by_subject.pop(squeezed(wording.rest), None),
+            columns,
+        )
     if not options.scores:
-        models |= {column.header.rest or column.name: (column, ()) for column in by_name.values()}
+        names = dict(zip(predictions, _without_shared_roles([column.header for column in predictions]), strict=True))
+        models |= {names[column] or column.name: (column, ()) for column in by_subject.values()}
     return models
+
+
+def _without_shared_roles(headers: Sequence[Header]) -> Iterator[str]:
+    """`Prob_Decision_Tree` and `Prob_SVM` are `Decision_Tree` and `SVM`."""
+    shared = {
+        word
+        for each in headers
+        for word in each.words
+        if header(word).roles and all(word in other.words for other in headers)
+    }
+    for each in headers:
+        own = [span for span, word in zip(each.spans, each.words, strict=True) if word not in shared]
+        yield each.text[own[0][0] : own[-1][1]] if own else ""
 
 
 def aligned(models: Models) -> Models:

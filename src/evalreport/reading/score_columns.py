@@ -70,7 +70,7 @@ def _names_a_label(name: str, known: set[str]) -> bool:
 
 def class_named(column: Column, known: set[str]) -> str | None:
     """The label that a lone score's header names, as `prob_benign` does."""
-    for (before, after), name in _splits(column.name):
+    for (before, after), name in _splits(column.header.text):
         wording = header(f"{before} {after}")
         if loose(name) in known and (not wording.words or wording.is_plain) and not wording.says("highest"):
             # `true` in `true_prob` or `p` in `p_max` is a role, unless the header has another word for that.
@@ -131,8 +131,10 @@ def _by_labels(columns: Sequence[Column], known: set[str]) -> Iterator[Block]:
             if _names_a_label(name, known):
                 anchored.setdefault(affix, {})[column] = name
 
-    def rank(affix: Affix) -> tuple[int, int]:
-        return -len(anchored[affix]), len(squeezed("".join(affix))) * 10 - len("".join(affix))
+    def rank(affix: Affix) -> tuple[int, int, int]:
+        """The most labels; then `cat` rather than `1_cat` out of `m1_cat`; then the fewest letters left over."""
+        exact = sum(loose(name) in known for name in anchored[affix].values())
+        return -len(anchored[affix]), -exact, len(squeezed("".join(affix))) * 10 - len("".join(affix))
 
     for affix in sorted(anchored, key=rank):
         members = _with_absent_classes(anchored[affix], worded[affix], bare=not any(affix))

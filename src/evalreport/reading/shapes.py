@@ -78,8 +78,7 @@ def _is_list(text: str, singles: set[str]) -> bool:
     if re.fullmatch(r"\s*\[.*['\d][\s,]+['\d].*\]\s*|\d+(?: \d+)+", text):
         return True
     parts = [labels.key(part) for part in re.split(r"[|;,，；、]", text)]
-    is_number = labels.whole_number(labels.key(text)) is not None or labels.is_fraction(text)
-    return len(parts) > 1 and not is_number and all(part and part in singles for part in parts)
+    return len(parts) > 1 and not labels.is_number(labels.key(text)) and all(part and part in singles for part in parts)
 
 
 def _refuse_unrelated(table: Table, truth: Column, prediction: Column) -> None:

@@ -1,6 +1,7 @@
 """Dropping what is not data, and keeping the rows that were asked for."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,8 @@ from evalreport.reading.words import SCORE_WORDS, is_summary
 from evalreport.results import EXAMPLES
 
 _TAIL_ROWS = 40
+_COLUMNS_LOOKED_AT = 200
+_UNIT = re.compile(r"[-–%]|\([^\d()]*\)|\[[^\d\[\]]*\]")
 _VECTOR = re.compile(r"(?:tensor\(|array\()?[\[(]+\s*[-+.\deE]+(?:[\s,]+[-+.\deE]+)+[\s,]*[\])]+.*", re.DOTALL)
 
 
@@ -26,7 +29,12 @@ def tidied(table: Table) -> Table:
         table, columns=[column for column in table.columns if column.name or column.cells.null_count < table.rows]
     )
     blank = _blank_rows(table)
-    dropped = {"repeated-headers": _repeated_headers(table), "summary-rows": _summary_rows(table, blank)}
+    headers = _repeated_headers(table)
+    dropped = {
+        "repeated-headers": headers,
+        "units-row": _units_row(table),
+        "summary-rows": _summary_rows(table, blank, headers),
+    }
     keep = ~blank
     for code, rows in dropped.items():
         if rows:
@@ -78,29 +86,48 @@ def _repeated_headers(table: Table) -> list[int]:
     return rows
 
 
-def _summary_rows(table: Table, blank: Bools) -> list[int]:
-    """Totals and notes under the table."""
-    tail = np.flatnonzero(~blank)[-_TAIL_ROWS:].tolist()
-    rows: list[int] = []
-    set_apart = next((row for row in reversed(tail[1:]) if blank[row - 1]), table.rows)
-    for row in reversed(tail):
-        filled = [
-            (column, cell) for column, cell in zip(table.columns[:200], _first_cells(table, row), strict=True) if cell
-        ]
-        is_note = len(filled) == 1 and (row >= set_apart or filled[0][1].startswith("# "))
-        if not is_note and not any(is_summary(cell) and not _is_value(column, cell) for column, cell in filled[:3]):
+def _units_row(table: Table) -> list[int]:
+    """`-`, `%` or `(mm)` under the header. A dash alone could be a label, but not under a column of fractions."""
+    if table.rows < 2:
+        return []
+    filled = _filled(table, 0)
+    is_units = filled and all(_UNIT.fullmatch(cell) for _, cell in filled)
+    return [0] if is_units and any(column.kind == "fraction" for column in table.columns) else []
+
+
+def _filled(table: Table, row: int) -> list[tuple[Column, str]]:
+    cells = ((column, column.text_at(row).strip()) for column in table.columns[:_COLUMNS_LOOKED_AT])
+    return [(column, cell) for column, cell in cells if cell]
+
+
+def _summary_rows(table: Table, blank: Bools, headers: list[int]) -> list[int]:
+    """Totals and notes under the table, and under each earlier part of an appended log."""
+    parts = list(zip([-1, *headers], [*headers, table.rows], strict=True))
+    found = {row: word for start, end in parts for row, word in _closing_rows(table, blank, start + 1, end, set())}
+    # `average` is a class where rows of data have it too, or where it comes more often than a total would.
+    places = {word: list(_rows_holding(table, word)) for word in set(found.values()) if word}
+    names = {word for word, rows in places.items() if len(rows) > len(parts) or set(rows) - found.keys()}
+    return sorted(row for start, end in parts for row, _ in _closing_rows(table, blank, start + 1, end, names))
+
+
+def _closing_rows(table: Table, blank: Bools, start: int, end: int, names: set[str]) -> list[tuple[int, str]]:
+    """Each with the word that marks it as a total, or none where it is a note."""
+    tail = (start + np.flatnonzero(~blank[start:end])[-_TAIL_ROWS:]).tolist()
+    set_apart = next((row for row in reversed(tail[1:]) if blank[row - 1]), end)
+    found = []
+    for row in reversed(tail[1:]):
+        cells = [cell for _, cell in _filled(table, row)]
+        word = next((cell for cell in cells[:3] if is_summary(cell) and cell not in names), "")
+        if not word and not (len(cells) == 1 and (row >= set_apart or cells[0].startswith(("# ", "```")))):
             break
-        rows.append(row)
-    return rows[::-1] if len(rows) < len(tail) or len(tail) == _TAIL_ROWS else []
+        found.append((row, word))
+    return found
 
 
-def _first_cells(table: Table, row: int) -> list[str]:
-    return [column.text_at(row).strip() for column in table.columns[:200]]
-
-
-def _is_value(column: Column, cell: str) -> bool:
-    """`average` is a class where other rows have it too."""
-    return bool(pc.sum(pc.equal(pc.utf8_trim_whitespace(column.cells), cell)).as_py() > 1)
+def _rows_holding(table: Table, word: str) -> Iterator[int]:
+    for column in table.columns[:_COLUMNS_LOOKED_AT]:
+        if column.contains(word.encode()):
+            yield from pc.indices_nonzero(pc.equal(pc.utf8_trim_whitespace(column.cells), word)).to_pylist()
 
 
 def _vector_parts(column: Column) -> list[Column]:

@@ -48,7 +48,12 @@ def read_training_log(source: Source, encoding: str) -> TrainingLog:
             f"The columns are {listed((column.name for column in table.columns), 12)}."
         )
     return TrainingLog(
-        tuple(epochs[shown].tolist()), {name: dict(sorted(series[name].items())) for name in _METRICS if name in series}
+        tuple(epochs[shown].tolist()),
+        {
+            name: dict(sorted(series[name].items(), key=lambda entry: entry[0] != "train"))
+            for name in _METRICS
+            if name in series
+        },
     )
 
 

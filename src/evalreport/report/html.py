@@ -14,6 +14,7 @@ from evalreport.report.view import Figure, Report
 from evalreport.typesetting import FIGURE_SCHEME
 
 _FONT_RULES = "/* fonts */"
+_ESCAPED_OR_GENERATED = "'\"&<>0123456789/…▲▼"  # shown, but not in the source as themselves
 
 
 @cache
@@ -42,7 +43,7 @@ def page(template: str, unseen_text: str = "", **values: Any) -> str:
     html = _environment().get_template(template).render(**values)
     rules = (
         f'@font-face {{ font-family: {typeface.family}; font-weight: {typeface.weight}; src: url("{data}") }}'
-        for typeface, data in fonts.subsets(html + unseen_text + "0123456789/▲▼")
+        for typeface, data in fonts.subsets(html + unseen_text + _ESCAPED_OR_GENERATED)
     )
     return html.replace(_FONT_RULES, "\n".join(rules), 1)
 

@@ -99,7 +99,7 @@ def _paint(canvas: Canvas, renderer: RendererBase, families: list[str]) -> None:
         if isinstance(mark, Words):
             x, y = (round(distance * scale, 2) for distance in mark.start)
             context.set_foreground(mark.colour)
-            font = FontProperties(families, size=mark.size)
+            font = FontProperties(family=families, size=mark.size)
             renderer.draw_text(context, x, y if renderer.flipy() else height - y, mark.text, font, mark.angle)
         elif isinstance(mark, Lines):
             context.set_foreground(mark.pen.colour)

@@ -12,8 +12,9 @@ def score_label(say: Language, found: Calibration) -> str:
     return say("axis.confidence") if found.of_class is None else say("axis.probability", name=found.of_class)
 
 
-def reliability_curve(found: Calibration) -> Curve:
-    return Curve(tuple(each.mean_score for each in found.bins), tuple(each.observed.value or 0 for each in found.bins))
+def reliability_curve(found: Calibration, fewest_rows: int = 1) -> Curve:
+    bins = [each for each in found.bins if each.rows >= fewest_rows]
+    return Curve(tuple(each.mean_score for each in bins), tuple(each.observed.value or 0 for each in bins))
 
 
 def reliability_plot(

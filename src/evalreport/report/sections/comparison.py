@@ -1,6 +1,8 @@
 """The report that compares models."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from evalreport.catalog import METRICS
 from evalreport.language import UNDEFINED, Language, metric_value
@@ -34,10 +36,10 @@ from evalreport.report.view import (
     Verdict,
     metric_cell,
 )
-from evalreport.results import Comparison, CurveSet, Difference, Metric, Result
+from evalreport.results import SEVERITIES, Comparison, CurveSet, Difference, Finding, Metric, Result
 
 _MOST_PAIRS = 15  # beyond six models, only the pairs with the leader are printed
-_MODELS_ACROSS = 6
+_MODELS_ACROSS = 5
 
 
 def _first(comparison: Comparison) -> Result:
@@ -62,21 +64,24 @@ def summary(say: Language, comparison: Comparison) -> Summary:
 
 
 def all_findings(say: Language, comparison: Comparison) -> list[Advice]:
-    """A finding about the data, which every model shares, is given once."""
-    models = comparison.models
-    shared = [
-        finding
-        for finding in _first(comparison).findings
-        if all(finding in model.findings for model in models.values())
-    ]
-    items = [advice(say, finding) for finding in shared]
-    items += [
-        advice(say, finding, name)
-        for name, model in models.items()
-        for finding in model.findings
-        if finding not in shared
-    ]
-    return sorted(items, key=lambda item: ("critical", "warning", "note").index(item.severity))
+    """Each finding once, for all the models that have it. Where their figures differ, it gives the first one's."""
+    alike: dict[tuple[str, str], dict[str, Finding]] = {}
+    for name, model in comparison.models.items():
+        for finding in model.findings:
+            alike.setdefault((finding.severity, say.finding(finding, "title")), {})[name] = finding
+    items = []
+    for by_model in alike.values():
+        name, finding = next(iter(by_model.items()))
+        item = advice(say, finding)
+        if any(other != finding for other in by_model.values()):
+            item = replace(item, evidence=say.labelled(name, item.evidence))
+        models = (
+            say("compare.every_model")
+            if len(by_model) == len(comparison.models)
+            else say("format.list", items=list(by_model))
+        )
+        items.append(replace(item, title=say.labelled(models, item.title)))
+    return sorted(items, key=lambda item: SEVERITIES.index(item.severity))
 
 
 def _verdict(say: Language, comparison: Comparison) -> Verdict:
@@ -94,13 +99,8 @@ def _verdict(say: Language, comparison: Comparison) -> Verdict:
             "compare.counts", leader=leader, second=second, best=right[leader], next=right[second], total=rows
         )
     else:
-        evidence = say(
-            "compare.areas",
-            leader=leader,
-            second=second,
-            best=models[leader].metrics[key].value,
-            next=models[second].metrics[key].value,
-        )
+        best, following = (metric_value(key, models[name].metrics[key].value) for name in (leader, second))
+        evidence = say("compare.values", metric=key, leader=leader, second=second, best=best, next=following)
     sentences = [
         evidence,
         say("compare.chance" if verdict.level_with else "compare.beyond_chance"),
@@ -219,7 +219,8 @@ def differences(say: Language, comparison: Comparison) -> Section:
         ]
         blocks.append(Table([say("column.metric"), *head], rows, (30, 12, 20, 13), (0, 4), f"{a} − {b}"))
     else:
-        for key in ("accuracy", "roc_auc" if "roc_auc" in shown[0][2] else "roc_auc_macro"):
+        area = "roc_auc" if "roc_auc" in shown[0][2] else "roc_auc_macro"
+        for key in dict.fromkeys((verdict.metric if verdict else "accuracy", area)):
             rows = [
                 [f"{a} − {b}", *_difference_cells(say, comparison, key, a, b, by_key[key])]
                 for a, b, by_key in shown
@@ -281,7 +282,9 @@ def curves(say: Language, comparison: Comparison) -> Section | None:
             )
         )
     if calibrated := {name: model.calibration for name, model in models.items() if model.calibration}:
-        series = [Series(name, reliability_curve(found), pens[name]) for name, found in calibrated.items()]
+        series = [
+            Series(name, reliability_curve(found, fewest_rows=10), pens[name]) for name, found in calibrated.items()
+        ]
         plot = reliability_plot(say, next(iter(calibrated.values())), series)
         figures.append(Figure("reliability", say("figure.reliability.title"), say("compare.reliability"), plot))
     if decisions := [
@@ -302,8 +305,9 @@ def _by_model(
 ) -> Iterator[Table]:
     """Each row is a label, a metric's key, and how to find that metric in a model's result."""
     names = list(comparison.models)
-    for start in range(0, len(names), _MODELS_ACROSS):
-        some = names[start : start + _MODELS_ACROSS]
+    across = math.ceil(len(names) / math.ceil(len(names) / _MODELS_ACROSS))
+    for start in range(0, len(names), across):
+        some = names[start : start + across]
         cells: list[list[Cell | str]] = [
             [label, *(metric_cell(say, key, find(comparison.models[name])) for name in some)]
             for label, key, find in rows

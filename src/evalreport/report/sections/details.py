@@ -21,6 +21,7 @@ from evalreport.results import Curve, Metric, Result, Slice
 
 _MOST_SLICES = 20
 _MISTAKES_IN_TABLE = 10
+_SPLIT_PENS = {"train": pen(0), "val": pen(1), "test": pen(4)}
 
 
 def forest(say: Language, key: str, rows: Sequence[tuple[str, Metric, Pen]], reference: float | None = None) -> Forest:
@@ -139,7 +140,7 @@ def training(say: Language, result: Result) -> Section | None:
                 Series(
                     say(f"training.{split}"),
                     Curve(x, y),
-                    pen(("train", "val", "test").index(split)),
+                    _SPLIT_PENS[split],
                     last,
                     "line" if len(x) > 1 else "points",
                 )

@@ -223,7 +223,7 @@ def gates_table(say: Language, gates: Sequence[tuple[str, Gate]]) -> Table | Non
     return Table(head, [row(*entry) for entry in gates], (38, 32), (0, 1, 2)) if gates else None
 
 
-def advice(say: Language, finding: Finding, model: str = "") -> Advice:
+def advice(say: Language, finding: Finding) -> Advice:
     evidence = say.finding(finding, "evidence")
     if finding.code in ("weak-class", "weak-slice") and finding.count != 1:
         evidence = say.sentences([evidence, say.finding(finding, "others")])
@@ -235,7 +235,7 @@ def advice(say: Language, finding: Finding, model: str = "") -> Advice:
                 say("finding.first_rows" if more else "finding.rows", rows=finding.rows, count=len(finding.rows)),
             ]
         )
-    title = say.labelled(model, say.finding(finding, "title"))
+    title = say.finding(finding, "title")
     return Advice(
         finding.severity, say(f"severity.{finding.severity}"), title, evidence, say.finding(finding, "advice")
     )

@@ -1,0 +1,97 @@
+"""Seeded random inputs, with ties, absent classes and saturated scores, held to scikit-learn."""
+
+import warnings
+
+import numpy as np
+import pytest
+from helpers import softmax
+from msgspec.structs import replace
+from pytest import approx
+from simulation import Classifier, predictions_of
+from sklearn import metrics
+
+from evalreport import EvalReportError, evaluate
+from evalreport.analysis.evaluation import Evaluation
+from evalreport.analysis.summary import summarise
+from evalreport.analysis.verify import verify
+from evalreport.catalog import METRICS
+from evalreport.results import Metric
+
+
+def awkward(seed):
+    rng = np.random.default_rng(seed)
+    classes, rows = rng.choice([2, 2, 3, 4, 7]), rng.choice([1, 2, 5, 12, 40, 200])
+    truth = rng.choice(classes, rows, p=rng.dirichlet(np.full(classes, 0.7)))
+    logits = rng.standard_normal((rows, classes)) + rng.choice([-1, 0, 2, 6]) * np.eye(classes)[truth]
+    scores = softmax(rng.choice([0, 1, 1, 60, 2000]) * (logits.round() if rng.random() < 0.5 else logits))
+    predicted = np.where(rng.random(rows) < 0.15, rng.integers(classes, size=rows), scores.argmax(axis=1))
+    return predictions_of(truth, scores.T, predicted, ordinal=True)
+
+
+def values(predictions):
+    return {key: estimate.value for key, estimate in Evaluation(predictions).estimates.items() if not estimate.reason}
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_every_value_agrees_and_lies_in_its_interval(seed):
+    predictions = awkward(seed)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        result = summarise(Evaluation(predictions))
+    verify(predictions, result)
+    for key, metric in result.metrics.items():
+        assert (metric.value is None) == (metric.reason is not None)
+        if metric.low is not None:
+            assert METRICS[key].lowest <= metric.low <= metric.value <= metric.high <= METRICS[key].highest, key
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_labels_alone_agree(seed):
+    predictions = awkward(seed)
+    assert evaluate(predictions.truth, predictions.predicted, classes=predictions.classes, verify=True).verified
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_row_order_and_duplication_change_no_value(seed):
+    predictions = awkward(seed)
+    shuffled = np.random.default_rng(seed).permutation(np.tile(np.arange(predictions.rows), 2))
+    once, twice = values(predictions), values(predictions.subset(shuffled))
+    assert twice == approx(once, rel=1e-7, abs=1e-9)
+
+
+def test_large_enough_for_threads_and_stretches():
+    predictions = Classifier((0.5, 0.3, 0.2), 0.8).draw(np.random.default_rng(0), 40_000)
+    predictions.scores[:, :20_000] = softmax(np.log(predictions.scores[:, :20_000].T).round(1)).T
+    result = summarise(Evaluation(predictions))
+    verify(predictions, result)
+    expected = metrics.roc_auc_score(predictions.truth, predictions.scores.T, multi_class="ovo")
+    assert result.metrics["roc_auc_ovo"].value == approx(expected, abs=1e-10)
+
+
+def test_verify_notices_a_difference():
+    predictions = awkward(3)
+    result = summarise(Evaluation(predictions))
+    wrong = replace(result, metrics=result.metrics | {"accuracy": Metric(result.metrics["accuracy"].value + 1e-8)})
+    with pytest.raises(EvalReportError, match="accuracy is"):
+        verify(predictions, wrong)
+
+
+def test_undefined_values_have_reasons():
+    result = evaluate(["a", "a", "b", "b"], ["a", "a", "a", "c"], classes="a,b,c,d")
+    assert result.per_class["b"].precision == Metric(None, reason="never-predicted")
+    assert result.per_class["c"].recall == Metric(None, reason="class-absent")
+    assert result.metrics["log_loss"] == Metric(None, reason="no-probabilities")
+    assert result.metrics["recall_macro"].value == approx(1 / 3)
+    assert evaluate([1, 1, 1], scores=[0.2, 0.7, 0.9]).metrics["roc_auc"].reason == "one-class"
+
+
+def test_the_auc_is_never_flipped():
+    assert evaluate([0, 0, 1, 1], scores=[0.9, 0.8, 0.2, 0.1]).metrics["roc_auc"].value == 0
+
+
+def test_thinned_curves_keep_their_area():
+    result = summarise(Evaluation(Classifier((0.7, 0.3), 0.85).draw(np.random.default_rng(0), 30_000)))
+    for curves, key in ((result.roc, "roc_auc"), (result.precision_recall, "average_precision")):
+        curve = curves.classes["1"]
+        assert len(curve.x) < 500
+        assert np.trapezoid(curve.y, curve.x) == approx(result.metrics[key].value, abs=1e-3)

@@ -1,0 +1,36 @@
+import re
+from string import Formatter
+
+import pytest
+from helpers import ROOT
+
+from evalreport.analysis.findings import CODES
+from evalreport.catalog import METRICS
+from evalreport.language import bound, decimal, locale, percent
+from evalreport.options import LANGUAGES
+
+
+def parameters(text):
+    return {name for _, name, spec, _ in Formatter().parse(text) if name and not spec.startswith("plural")}
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_locales_have_the_same_keys_and_parameters(lang):
+    english, other = locale("en"), locale(lang)
+    assert other.keys() == english.keys()
+    assert [key for key in english if parameters(english[key]) != parameters(other[key])] == []
+
+
+def test_every_code_has_its_words():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    needed = [f"metric.{key}.{part}" for key in METRICS for part in ("name", "meaning")]
+    needed += [f"finding.{code}.{part}" for code in CODES for part in ("title", "evidence", "advice")]
+    needed += [f"note.{code}" for code in re.findall(r'(?:Note|noting)\(\s*"([a-z-]+)"', source)]
+    needed += [f"reason.{code}" for code in re.findall(r'(?:undefined\(|reason=)"([a-z-]+)"', source)]
+    assert [key for key in needed if key not in locale("en")] == []
+
+
+def test_only_a_true_zero_or_hundred_is_shown_as_one():
+    assert [percent(value) for value in (0, 0.0001, 0.5, 0.99999, 1)] == ["0.0%", "<0.1%", "50.0%", ">99.9%", "100.0%"]
+    assert [decimal(value) for value in (0.999999, 1, -0.00001)] == [">0.9999", "1.0000", "0.0000"]
+    assert [bound("accuracy", value) for value in (0.9997, 0.9999999, 1)] == ["99.97", "99.99", "100.0"]

@@ -1,0 +1,57 @@
+import openpyxl
+from helpers import SAMPLES, Known
+from pytest import approx
+
+import evalreport
+
+
+def saved(document, folder):
+    document.save(folder / "r.xlsx")
+    return openpyxl.load_workbook(folder / "r.xlsx")
+
+
+def test_numbers_are_numbers_with_formats(tmp_path):
+    result = evalreport.evaluate_file(SAMPLES / "screening.csv", by="site")
+    book = saved(result, tmp_path)
+    assert book.sheetnames == ["Summary", "Classes", "Confusion", "Slices", "Thresholds", "Mistakes", "Paper"]
+    accuracy = next(row for row in book["Summary"].rows if row[0].value == "Accuracy")[1]
+    assert (accuracy.value, accuracy.number_format) == (approx(result.metrics["accuracy"].value), "0.0%")
+    assert book["Confusion"]["B3"].value == result.confusion["1"]["0"]
+
+
+def test_the_table_for_a_paper(tmp_path):
+    sheet = saved(evalreport.evaluate_confusion([[54, 6], [10, 30]], "ill,well"), tmp_path)["Paper"]
+    assert [cell.value for cell in sheet[2]][:3] == ["ill", 60, "90.0 (79.9-95.3)"]
+
+
+def test_every_mistake_is_listed(tmp_path):
+    known = Known(rows=3000)
+    sheet = saved(evalreport.evaluate(known.truth, scores=known.scores), tmp_path)["Mistakes"]
+    confidences = [row[3] for row in sheet.iter_rows(min_row=2, values_only=True)]
+    assert confidences == approx(sorted(known.confidence[known.truth != known.predicted], reverse=True))
+
+
+def test_text_never_becomes_a_formula(tmp_path):
+    known = Known(["=1+1", "@SUM(A1)", "bell\x07"])
+    result = evalreport.evaluate(
+        known.true_names,
+        known.predicted_names,
+        ids=["=HYPERLINK(1)", "#N/A"] * 45,
+        by=["=x"] * 90,
+        title="=2",
+        show_ids=True,
+    )
+    cells = [cell for sheet in saved(result, tmp_path) for row in sheet.rows for cell in row]
+    assert {cell.data_type for cell in cells} <= {"s", "n", "inlineStr"}
+    assert {"=1+1", "=HYPERLINK(1)", "=x", "=2"} <= {cell.value for cell in cells}
+
+
+def test_a_comparison(tmp_path):
+    found = evalreport.compare(SAMPLES / "screening.csv", SAMPLES / "screening-old.csv")
+    first = [cell.value for cell in saved(found, tmp_path)["Differences"][2]]
+    assert first[:4] == [
+        "screening",
+        "screening-old",
+        "Accuracy",
+        approx(found.differences["screening"]["screening-old"]["accuracy"].value),
+    ]

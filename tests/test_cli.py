@@ -1,0 +1,180 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import COMMAND, SAMPLES, Known, command, pdf_text, write
+
+from evalreport import OutputError, evaluate
+from evalreport.files import write_atomically
+
+K = Known()
+
+
+@pytest.fixture
+def table(tmp_path):
+    return write(tmp_path / "p.csv", K.frame())
+
+
+def with_startup(folder, code):
+    """An environment in which every Python process runs this first."""
+    (folder / "site").mkdir()
+    (folder / "site" / "sitecustomize.py").write_text(code)
+    return os.environ | {"PYTHONPATH": str(folder / "site")}
+
+
+def test_without_an_output_it_prints_the_summary_and_how_the_file_was_read(table):
+    shown = command(table, cwd=table.parent).stdout
+    assert f"Gets {(K.truth == K.predicted).sum()} of 90 cases right" in shown
+    assert "Truth       actual" in shown
+    assert list(table.parent.iterdir()) == [table]
+
+
+def test_standard_output_holds_the_json_alone(table, tmp_path):
+    result = json.loads(command("report", table, "--verify", "-o", "-", "-o", tmp_path / "r.pdf").stdout)
+    assert (result["format"], result["input"]["file"], result["verified"]) == (1, "p.csv", True)
+    assert "Confusion matrix" in pdf_text(tmp_path / "r.pdf")
+
+
+def test_chinese_paths_and_a_terminal_that_is_not_utf8(tmp_path):
+    (folder := tmp_path / "眼底 数据").mkdir()
+    (folder / "预测.xlsx").write_bytes((SAMPLES / "predictions.xlsx").read_bytes())
+    done = command(
+        folder / "预测.xlsx",
+        "-o",
+        folder / "报告.pdf",
+        env=os.environ | {"PYTHONIOENCODING": "cp437"},
+        encoding="cp437",
+    )
+    assert "3\\u6591\\u7247" in done.stdout
+    assert "预测.xlsx" in pdf_text(folder / "报告.pdf")
+
+
+def test_names_cannot_steer_the_terminal(tmp_path):
+    assert "\x1b" not in command(write(tmp_path / "p.csv", "y_true,y_pred\n\x1b[2Ja,b\nb,b\n")).stdout
+
+
+def test_bad_input_leaves_older_outputs_alone(tmp_path):
+    older = write(tmp_path / "r.pdf", "older")
+    done = command(
+        write(tmp_path / "p.csv", "y_true,y_pred\n0,1\n1,\n"), "-o", older, "-o", tmp_path / "r.json", status=1
+    )
+    assert "cell B3" in done.stderr and len(done.stderr.splitlines()) <= 3
+    assert (older.read_text(), len(list(tmp_path.iterdir()))) == ("older", 2)
+
+
+def test_an_output_that_cannot_be_replaced_stops_them_all(table, tmp_path):
+    older = write(tmp_path / "r.json", "older")
+    (tmp_path / "r.html").mkdir()
+    assert "Cannot write" in command(table, "-o", older, "-o", tmp_path / "r.html", status=1).stderr
+    assert (older.read_text(), len(list(tmp_path.iterdir()))) == ("older", 3)
+
+
+def test_an_output_that_a_viewer_holds_as_on_windows(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    older = write(tmp_path / "r.json", "older")
+    monkeypatch.setattr(Path, "replace", refuse)
+    with pytest.raises(OutputError, match="open in another program"):
+        evaluate([0, 1], [0, 1]).save(older)
+    assert (older.read_text(), list(tmp_path.iterdir())) == ("older", [older])
+
+
+def test_a_private_output_stays_private(tmp_path):
+    (older := write(tmp_path / "r.json", "older")).chmod(0o600)
+    write_atomically({older: b"newer"})
+    assert (older.read_text(), older.stat().st_mode & 0o777) == ("newer", 0o600)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-o", "r.docx"], ".pdf"),
+        (["--level", "95"], "--level"),
+        (["--level", "0"], "--level"),
+        (["--require", "acuracy>=0.5"], "Did you mean accuracy"),
+        (["--rename", "cow=Cow"], "no class 'cow'"),
+        (["--encoding", "klingon"], "not a known encoding"),
+        (["--nonsense"], "No such option"),
+    ],
+)
+def test_wrong_usage(table, flags, message):
+    assert message in command(table, *flags, status=2).stderr
+
+
+def test_an_output_that_is_an_input(tmp_path):
+    table = write(tmp_path / "p.xlsx", K.frame())
+    before = table.read_bytes()
+    assert "one of the inputs" in command(table, "-o", "p.xlsx", cwd=tmp_path, status=2).stderr
+    assert table.read_bytes() == before
+
+
+def test_a_failed_requirement_still_writes_the_report(table, tmp_path):
+    done = command(
+        table,
+        "--require",
+        "accuracy>=0.99",
+        "--require",
+        "recall[*]>=0.99",
+        "--require",
+        "mcc>0",
+        "-o",
+        tmp_path / "r.json",
+        status=3,
+    )
+    assert len(done.stderr.splitlines()) == 2
+    assert [gate["passed"] for gate in json.loads((tmp_path / "r.json").read_text())["gates"]] == [False, False, True]
+    command(tmp_path / "r.json", "-o", tmp_path / "r.html")
+    command(tmp_path / "r.json", "--require", "accuracy>=0.5")
+    assert "saved result" in command(tmp_path / "r.json", "--by", "site", status=2).stderr
+
+
+def test_config_with_flags_winning_and_paths_from_its_folder(table, tmp_path):
+    config = write(
+        tmp_path / "c.toml", 'title = "Config"\nmodel-name = "v3"\noutput = ["out/r.json"]\n[rename]\ncat = "Cat"\n'
+    )
+    command(table, "--config", config, "--title", "Flag")
+    shown = json.loads((tmp_path / "out" / "r.json").read_text())["presentation"]
+    assert (shown["title"], shown["model_name"], shown["rename"]) == ("Flag", "v3", {"cat": "Cat"})
+    assert (
+        "Did you mean require" in command(table, "--config", write(config, 'requires = "accuracy>0"'), status=2).stderr
+    )
+
+
+def test_without_pango_the_error_says_how_to_get_it_and_html_still_works(table, tmp_path):
+    environment = with_startup(
+        tmp_path, "import cffi\ndef dlopen(*_): raise OSError('no such library')\ncffi.FFI.dlopen = dlopen\n"
+    )
+    done = command(table, "-o", tmp_path / "r.pdf", "-o", "-", env=environment, status=1)
+    assert ("install" in done.stderr and "pango" in done.stderr, done.stdout) == (True, "")
+    command(table, "-o", tmp_path / "r.html", env=environment)
+
+
+def test_without_torch_the_error_gives_the_install_command(tmp_path):
+    environment = with_startup(tmp_path, "import sys\nsys.modules['torch'] = None\n")
+    assert 'pip install ".[torch]"' in command("score", "m.pt", tmp_path, env=environment, status=1).stderr
+
+
+def test_help_loads_no_heavy_library():
+    timings = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+    ).stderr
+    assert "click" in timings and "numpy" not in timings
+
+
+def test_the_typesetter_does_not_outlive_a_killed_parent(tmp_path):
+    os.mkfifo(tmp_path / "p.csv")  # opening it blocks
+    parent = psutil.Popen(
+        [*COMMAND, tmp_path / "p.csv", "-o", tmp_path / "r.pdf"], env=os.environ | {"TMPDIR": str(tmp_path)}
+    )
+    while not (children := parent.children()):
+        time.sleep(0.05)
+    parent.kill()
+    assert [
+        child for child in psutil.wait_procs(children, timeout=10)[1] if child.status() != psutil.STATUS_ZOMBIE
+    ] == []
