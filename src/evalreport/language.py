@@ -43,7 +43,7 @@ def decimal(value: float) -> str:
 
 
 def _rounded(value: float, places: int, whole: int) -> str:
-    shown, step = round(value, places), 10**-places
+    shown, step = round(value + 1e-11, places), 10**-places  # a half goes up, whatever its binary form
     if shown == whole and value < whole:
         return f">{whole - step:.{places}f}"
     if shown == 0 and value > 0:

@@ -20,7 +20,9 @@ POISON = """
 import os, signal
 from evalreport import pipeline
 real = pipeline.file_result
-pipeline.file_result = lambda source, options: os.kill(os.getpid(), signal.SIGKILL) if "poison" in source.name else real(source, options)
+def deadly(source, options):
+    return os.kill(os.getpid(), signal.SIGKILL) if "poison" in source.name else real(source, options)
+pipeline.file_result = deadly
 """
 
 

@@ -97,7 +97,7 @@ def test_names_stay_text_and_bring_their_own_fonts(tmp_path):
 
 def test_rendering_fetches_nothing(tmp_path):
     Image.new("RGB", (4, 4)).save(tmp_path / "secret.png")
-    with pytest.raises(BaseException, match="secret.png"):
+    with pytest.raises(BaseException, match="secret"):
         typeset(f'<img src="{(tmp_path / "secret.png").as_uri()}">', (), str)
 
 

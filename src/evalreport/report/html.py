@@ -14,7 +14,7 @@ from evalreport.report.view import Figure, Report
 from evalreport.typesetting import FIGURE_SCHEME
 
 _FONT_RULES = "/* fonts */"
-_ESCAPED_OR_GENERATED = "'\"&<>0123456789/…▲▼"  # shown, but not in the source as themselves
+_ESCAPED_OR_GENERATED = "'\"&<>0123456789/\u00a0…▲▼"  # shown, but not in the source as themselves
 
 
 @cache

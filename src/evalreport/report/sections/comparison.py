@@ -50,6 +50,7 @@ def summary(say: Language, comparison: Comparison) -> Summary:
     models, first = comparison.models, _first(comparison)
     blocks: list[Block | None] = [
         models_table(say, comparison),
+        _models_figure(say, comparison),
         gates_table(say, [(name, gate) for name, model in models.items() for gate in model.gates]),
         first_findings(say, all_findings(say, comparison)),
     ]
@@ -165,6 +166,15 @@ def models_table(say: Language, comparison: Comparison) -> Table:
     )
 
 
+def _models_figure(say: Language, comparison: Comparison) -> Figures | None:
+    if comparison.verdict is None:
+        return None
+    key = comparison.verdict.metric
+    rows = [(name, model.metrics[key], pen(index)) for index, (name, model) in enumerate(comparison.models.items())]
+    title, caption = say("figure.models.title", metric=key), say("figure.models.caption")
+    return Figures([Figure("models", title, caption, forest(say, key, rows))])
+
+
 def _difference_cells(
     say: Language, comparison: Comparison, key: str, a: str, b: str, difference: Difference
 ) -> list[Cell | str]:
@@ -192,24 +202,7 @@ def differences(say: Language, comparison: Comparison) -> Section:
         say("column.p"),
         say("column.better"),
     ]
-    if verdict := comparison.verdict:
-        chart = forest(
-            say,
-            verdict.metric,
-            [
-                (name, model.metrics[verdict.metric], pen(index))
-                for index, (name, model) in enumerate(comparison.models.items())
-            ],
-        )
-        blocks.append(
-            Figures(
-                [
-                    Figure(
-                        "models", say("figure.models.title", metric=verdict.metric), say("figure.models.caption"), chart
-                    )
-                ]
-            )
-        )
+    verdict = comparison.verdict
     if len(shown) == 1:
         a, b, by_key = shown[0]
         rows = [
