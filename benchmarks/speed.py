@@ -6,6 +6,7 @@ With no argument it runs them all, and prints the tables of docs/performance.md.
 import shutil
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -103,6 +104,7 @@ def scoring():
 
 if __name__ == "__main__":
     prepare()
+    warnings.filterwarnings("ignore", "The y_prob values")  # float32 softmax is too coarse for log_loss's check
     parts = {part.__name__: part for part in (script, peers, api, batch, scoring)}
     print("| input: the other side | ours | theirs | ratio | target | peak memory |\n|---|--:|--:|--:|--:|--:|")
     for name in sys.argv[1:] or parts:

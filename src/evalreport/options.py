@@ -27,6 +27,10 @@ def text(value: object) -> str:
     return str(value)
 
 
+def words(value: object) -> str:
+    return Source.printable_name(text(value))
+
+
 def switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError("it takes true or false")
@@ -125,7 +129,7 @@ class ReadingOptions(OptionSet):
     prediction: str | None = option(None, text, "COL", "The column of predicted labels.")
     id: str | None = option(None, text, "COL", "The column that names each row.")
     scores: tuple[str, ...] = option(
-        (), several, "A,B,...", "The score columns, by name or glob; in compare, once for each model."
+        (), several, "A,B,...", "The score columns, by name or glob, or none; in compare, once for each model."
     )
     score_type: str | None = option(
         None,
@@ -167,10 +171,10 @@ class EvaluationOptions(OptionSet):
 @dataclass(frozen=True, kw_only=True)
 class PresentationOptions(OptionSet):
     lang: str | None = option(None, one_of(*LANGUAGES), "|".join(LANGUAGES), "The report's language.  [default: en]")
-    title: str | None = option(None, text, "TEXT", "The report's title.")
-    model_name: str | None = option(None, text, "TEXT", "The model's name.  [default: the file's]")
-    author: str | None = option(None, text, "TEXT", "The author, shown on page 1.")
-    note: str | None = option(None, text, "TEXT", "A note, shown on page 1.")
+    title: str | None = option(None, words, "TEXT", "The report's title.")
+    model_name: str | None = option(None, words, "TEXT", "The model's name.  [default: the file's]")
+    author: str | None = option(None, words, "TEXT", "The author, shown on page 1.")
+    note: str | None = option(None, words, "TEXT", "A note, shown on page 1.")
     rename: Pairs = option((), pairs, "OLD=NEW", "Show a class under another name. Repeatable.")
     show_ids: bool = option(False, switch, "", "Name rows by file name too. Folders are never shown.")
     images: Path | None = option(None, Path, "DIR", "The folder of images, for a gallery of mistakes.")

@@ -37,17 +37,18 @@ def file_result(source: Source, options: Options) -> Result:
 
 
 def comparison_of(sources: Sequence[Source], options: Options) -> Comparison:
-    from evalreport.analysis.comparison import compare
+    from evalreport.analysis.comparison import Contender, compare
     from evalreport.reading.models import read_models
 
     for name in ("images", "training_log", "model_name"):
         if getattr(options, name):
             raise UsageError(f"{flag(name)} belongs to the report on one model, not to a comparison.")
-    evaluations = {
-        name: Evaluation(model, options.level, paired=True) for name, model in read_models(sources, options).items()
-    }
-    results = {name: gated(_summarised(evaluation, options), options) for name, evaluation in evaluations.items()}
-    return presented(compare(evaluations, results), options)
+
+    def contender(predictions: Predictions) -> Contender:
+        evaluation = Evaluation(predictions, options.level, paired=True)
+        return Contender(evaluation, gated(_summarised(evaluation, options), options))
+
+    return presented(compare({name: contender(each) for name, each in read_models(sources, options).items()}), options)
 
 
 def reopened(source: Source, options: Options) -> Result | Comparison:

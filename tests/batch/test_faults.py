@@ -116,6 +116,13 @@ def test_a_file_that_kills_its_worker(tmp_path, drop):
     assert statuses(tmp_path) == {"a": "passed", "b-poison": "error", "c": "passed", "d": "passed"}
 
 
+def test_a_script_without_a_main_guard_fails_rather_than_hangs(tmp_path, drop):
+    drop("a.csv")
+    (tmp_path / "job.py").write_text("import evalreport\nprint(evalreport.run_batch('in', out_dir='out').status)\n")
+    done = subprocess.run([sys.executable, "job.py"], cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.stdout, "__main__" in done.stderr) == ("1\n", True)
+
+
 def test_a_full_disk(tmp_path, drop):
     import resource
 

@@ -132,6 +132,12 @@ def test_two_sheets_of_predictions_need_a_choice(tmp_path):
     K.check(evaluate_file(path, sheet="Test"))
 
 
+def test_two_sheets_need_a_choice_whatever_their_headers(tmp_path):
+    rows = [["doctor", "machine"], *(row[1:3] for row in ROWS[1:])]
+    with pytest.raises(InputError, match="--sheet"):
+        evaluate_file(workbook(tmp_path / "p.xlsx", val=rows[:50], test=rows), truth="doctor", prediction="machine")
+
+
 def test_a_header_in_two_rows_and_merged_labels(tmp_path):
     ordered = rows_of(K.frame().sort_values("actual"))[1:]
 

@@ -120,6 +120,8 @@ WITHOUT_SCORES = {
     "bytes": {"y_true": each("b'{}'", K.true_names), "y_pred": K.predicted_names},
     "half grades": {"y_true": K.truth / 2, "y_pred": K.predicted / 2},
     "full-width digits": {"y_true": [chr(0xFF10 + label) for label in K.truth], "y_pred": K.predicted},
+    "as many features as classes": {**NUMBERS, "bmi": NOISE * 9, "height": NOISE[::-1], "dose": np.roll(NOISE, 3)},
+    "numbered pixels": {**NUMBERS, **{str(pixel): np.roll(NOISE, pixel) for pixel in range(8)}},
     "an unrelated score": {**LABELS, "quality_score": NOISE * 7},
     "features and an id": {
         "patient_id": range(90),
@@ -268,6 +270,10 @@ def test_case_spaces_and_unicode_form_are_one_class(read):
 
 def test_case_tells_classes_apart_where_both_are_predicted(read):
     assert read({"y_true": list("aAbB"), "y_pred": list("AaBb")}).metrics["accuracy"].value == 0
+
+
+def test_scores_can_be_switched_off(read):
+    K.check(read(K.frame(), scores="none"), scores=False)
 
 
 def test_told_logits(read):

@@ -32,6 +32,10 @@ REFUSED = {
         {"sex": TWO.truth, "predict": TWO.predicted, "p0": 1 - P, "p1": P},
         "--truth COL",
     ),
+    "a feature called a class": (
+        {"ticket_class": K.truth, "survived": TWO.truth, "prediction_label": TWO.predicted},
+        "--truth COL",
+    ),
     "no predictions": ({"y_true": K.truth, "age": 30}, "--prediction"),
     "two truths": ({**LABELS, "ground_truth": (K.truth + 1) % 3}, "y_true.*ground_truth.*--truth"),
     "a label beside the truth": ({**LABELS, "label": K.truth[::-1]}, "y_true.*label.*--truth"),
@@ -41,6 +45,7 @@ REFUSED = {
     ),
     "one name twice": ("y_true,y_pred,y_pred\n0,0,1\n1,1,1\n0,1,0\n", "--prediction"),
     "several models' labels": ({"y_true": K.truth, "pred_a": K.predicted, "pred_b": K.truth}, "compare"),
+    "numbered models": ({"y_true": TWO.truth, "prob_model0": P, "prob_model1": NOISE}, "--scores.*compare"),
     "several models' scores": ({"y_true": TWO.truth, "score_rf": P, "score_svm": NOISE}, "--scores.*compare"),
     "several models' columns": (
         {"label": K.true_names, **K.columns("a_{name}"), **K.columns("b_{name}", K.scores[::-1])},

@@ -38,15 +38,17 @@ def folder(tmp_path, photos):
     return shutil.copytree(photos, tmp_path / "val")
 
 
-@pytest.mark.parametrize("recipe", [Recipe(224, 256, (0.4,) * 3, (0.2,) * 3), Recipe(96, None, (0.4,) * 3, (0.2,) * 3)])
-def test_pixels_are_within_one_of_torchvisions(photos, recipe):
+@pytest.mark.parametrize("is_quick", [False, True])
+@pytest.mark.parametrize("sizes", [(224, 256), (96, None)])
+def test_pixels_are_torchvisions_or_for_a_gpu_within_one_of_them(photos, sizes, is_quick):
+    recipe = Recipe(*sizes, (0.4,) * 3, (0.2,) * 3, is_quick=is_quick)
     resize = (
         [transforms.Resize(256), transforms.CenterCrop(224)] if recipe.shorter_side else [transforms.Resize((96, 96))]
     )
     usual = transforms.Compose([*resize, transforms.ToTensor(), transforms.Normalize(recipe.mean, recipe.std)])
     for image in map(Image.open, (photos / "cat").iterdir()):
         ours = recipe.finisher(torch.device("cpu"))(recipe.prepare(image)[None])[0]
-        assert (ours - usual(image)).abs().max() <= 1.01 / 255 / 0.2
+        assert (ours - usual(image)).abs().max() <= (is_quick + 0.01) / 255 / 0.2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")

@@ -70,7 +70,7 @@ def direct(model, photos):
 
 
 def same(probabilities, logits):
-    return probabilities == approx(logits.softmax(dim=1).numpy(), abs=3e-3)
+    return probabilities == approx(logits.softmax(dim=1).numpy(), abs=1e-5)
 
 
 def prefixed(prefix, model):

@@ -11,32 +11,33 @@ from evalreport.metrics.significance import holm, mcnemar, paired_difference
 from evalreport.results import EXAMPLES, Changes, Comparison, Difference, Result, Verdict
 
 _COMPARED = (
-    *(
-        "accuracy",
-        "balanced_accuracy",
-        "recall",
-        "specificity",
-        "precision",
-        "f1",
-        "f1_macro",
-        "mcc",
-        "kappa_quadratic",
-    ),
-    *("roc_auc", "roc_auc_macro", "average_precision", "average_precision_macro", "log_loss", "brier"),
+    *("accuracy", "balanced_accuracy", "recall", "specificity", "precision", "f1", "f1_macro", "mcc"),
+    *("kappa_quadratic", "roc_auc", "roc_auc_macro", "average_precision", "average_precision_macro"),
+    *("log_loss", "brier"),
 )
 _LOPSIDED = 0.8  # where one class has this share of the cases, accuracy rewards ignoring the others
 
 
-def compare(evaluations: Mapping[str, Evaluation], results: dict[str, Result]) -> Comparison:
-    pairs = list(itertools.combinations(evaluations, 2))
+class Contender:
+    """As much of an evaluation as a comparison needs. Each estimate that is kept holds a value for every row."""
+
+    def __init__(self, evaluation: Evaluation, result: Result) -> None:
+        self.result, self.predictions, self.sampling = result, evaluation.predictions, evaluation.sampling
+        self.right = evaluation.right
+        self.estimates = {key: estimate for key, estimate in evaluation.estimates.items() if key in _COMPARED}
+
+
+def compare(models: Mapping[str, Contender]) -> Comparison:
+    results = {name: model.result for name, model in models.items()}
+    pairs = list(itertools.combinations(models, 2))
     differences: dict[str, dict[str, dict[str, Difference]]] = {}
     changes: dict[str, dict[str, Changes]] = {}
     for a, b in pairs:
         differences.setdefault(a, {})[b] = {}
-        if changed := _changes(evaluations[a], evaluations[b]):
+        if changed := _changes(models[a], models[b]):
             changes.setdefault(a, {})[b] = changed
     for key in (key for key in _COMPARED if all(key in result.metrics for result in results.values())):
-        found = {(a, b): _difference(key, evaluations[a], evaluations[b]) for a, b in pairs}
+        found = {(a, b): _difference(key, models[a], models[b]) for a, b in pairs}
         tested = {pair: difference.p for pair, difference in found.items() if difference.p is not None}
         adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
         for (a, b), difference in found.items():
@@ -53,7 +54,7 @@ def compare(evaluations: Mapping[str, Evaluation], results: dict[str, Result]) -
     )
 
 
-def _difference(key: str, a: Evaluation, b: Evaluation) -> Difference:
+def _difference(key: str, a: Contender, b: Contender) -> Difference:
     difference = paired_difference(a.estimates[key], b.estimates[key], a.sampling)
     data = a.predictions
     if difference.value is None or data.groups is not None or a.right is None or b.right is None:
@@ -67,7 +68,7 @@ def _difference(key: str, a: Evaluation, b: Evaluation) -> Difference:
     return replace(difference, p=mcnemar(mended, broken))
 
 
-def _changes(a: Evaluation, b: Evaluation) -> Changes | None:
+def _changes(a: Contender, b: Contender) -> Changes | None:
     if a.right is None or b.right is None:
         return None
     mended, broken = (a.predictions.row_numbers[rows] for rows in (b.right & ~a.right, a.right & ~b.right))

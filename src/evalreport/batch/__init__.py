@@ -1,6 +1,7 @@
 """Many inputs, with nobody watching."""
 
 import hashlib
+import multiprocessing
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,7 +21,7 @@ from evalreport.batch.records import Glance, Run, Summary, exit_status
 from evalreport.batch.store import Store
 from evalreport.batch.task import Outcome, Task
 from evalreport.batch.trend import trend
-from evalreport.errors import EvalReportError, InputError, printable
+from evalreport.errors import EvalReportError, InputError, UsageError, printable
 from evalreport.files import Source, write_atomically
 from evalreport.language import Language
 from evalreport.parallel import cores
@@ -35,6 +36,9 @@ Stamp = tuple[int, int] | None
 
 
 def run(inputs: Sequence[str], given: Mapping[str, Any], show_progress: bool = False) -> Summary:
+    if getattr(multiprocessing.current_process(), "_inheriting", False):
+        # A worker is importing the caller's script, and would wait for ever for the lock that its parent holds.
+        raise UsageError('A script must call run_batch() under `if __name__ == "__main__":`.')
     plan = parsed(inputs, given)
     store = Store(plan.out_dir)
     with store.locked():

@@ -73,8 +73,7 @@ def load_table(source: Source, options: ReadingOptions) -> Table:
     filled = [table for table in tables if table.rows]
     if not filled:
         raise InputError(f"{source.name} has no data rows.")
-    chosen = [table for table in filled if _looks_like_predictions(table)] if len(filled) > 1 else filled
-    chosen = [table for table in chosen if _has_roles(table, options)] or chosen if len(chosen) > 1 else chosen
+    chosen = [table for table in filled if _holds_predictions(table, options)] if len(filled) > 1 else filled
     if any(not _same_cells(chosen[0], other) for other in chosen[1:]):
         sheets = listed(table.sheet or "" for table in chosen)
         raise InputError(f"{source.name} has predictions on several sheets: {sheets}.\nChoose with --sheet.")
@@ -82,23 +81,19 @@ def load_table(source: Source, options: ReadingOptions) -> Table:
     return max(chosen or named or filled, key=lambda table: table.rows)
 
 
-def _looks_like_predictions(table: Table) -> bool:
+def _holds_predictions(table: Table, options: ReadingOptions) -> bool:
     """Per-class figures and a confusion matrix have a row for each class; predictions have many."""
     roles = {role for column in table.columns for role in column.header.roles}
-    has_numbers = sum(column.kind == "fraction" for column in table.columns[:20]) > 1
-    is_metrics = sum(is_summary(column.name) for column in table.columns[:20]) > 1
     truths = truth_candidates(table.columns)
     is_by_class = bool(truths) and truths[0].distinct == table.rows and "id" not in roles
-    return bool(roles & {"truth", "label", "id"} and (roles & {"prediction", "score"} or has_numbers)) and not (
-        is_metrics or is_by_class
-    )
-
-
-def _has_roles(table: Table, options: ReadingOptions) -> bool:
-    try:
-        find_roles(table, options)
-    except InputError:
+    is_matrix = table.columns[0].header.roles >= {"truth", "prediction"}
+    if is_by_class or is_matrix or sum(is_summary(column.name) for column in table.columns[:20]) > 2:
         return False
+    try:
+        find_roles(replace(table, columns=[replace(column) for column in table.columns]), options)
+    except InputError:
+        # Such a sheet may need only a flag, and must not lose to a lesser one in silence.
+        return bool(roles & {"truth", "label", "id"} and roles & {"prediction", "score"})
     return True
 
 

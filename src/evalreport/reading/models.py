@@ -101,7 +101,7 @@ def _columns_by_model(table: Table, options: ReadingOptions) -> dict[str, tuple[
     sets: list[Sequence[Column]] = [table.matching(entry, "--scores") for entry in options.scores]
     sets = (
         sets
-        or [block.columns for block in blocks(numeric, known, False)]
+        or [block.columns for block in blocks(numeric, known, None)]
         or [[column] for column in lone_score_candidates(numeric, known)]
     )
     if len(predictions) < 2 and len(sets) < 2:

@@ -44,7 +44,10 @@ class Roles:
 def find_roles(table: Table, options: ReadingOptions) -> Roles:
     if len(options.scores) > 1 and any(len(table.matching(entry, "--scores")) > 1 for entry in options.scores):
         raise table.error(f"--scores is given more than once. {_COMPARE}")
-    given_scores = [column for entry in options.scores for column in table.matching(entry, "--scores")]
+    without_scores = options.scores == ("none",) and not table.find("none")
+    given_scores = [
+        column for entry in options.scores if not without_scores for column in table.matching(entry, "--scores")
+    ]
     truth: Column | Block | None = table.column(options.truth, "--truth") if options.truth else None
     prediction = table.column(options.prediction, "--prediction") if options.prediction else None
     if truth and truth is prediction:
@@ -83,7 +86,7 @@ def find_roles(table: Table, options: ReadingOptions) -> Roles:
     if options.truth_from_folder:
         known |= set(map(loose, folder_names(require_id(table, identifier, "--truth-from-folder"))))
     numeric = [column for column in free if column.kind != "text" and column is not prediction and column not in bare]
-    scores, lone = _scores(table, given_scores, numeric, known, prediction)
+    scores, lone = (None, None) if without_scores else _scores(table, given_scores, numeric, known, prediction)
     if not (prediction or scores or lone):
         raise table.error(
             "no column holds predictions or scores. Name them with --prediction COL or --scores A,B,...\n"
@@ -159,7 +162,17 @@ def truth_candidates(columns: Sequence[Column]) -> list[Column]:
 
     claims = {column: claim(column) for column in columns}
     best = max(claims.values(), default=0)
-    return [column for column, value in claims.items() if value == best > 0]
+    found = [column for column, value in claims.items() if value == best > 0]
+    # `ticket_class` is as likely a feature, wherever another column could be the labels.
+    rivals = (
+        column for column in columns if column not in found and not column.header.roles and column.kind != "fraction"
+    )
+    return (
+        []
+        if best == 1
+        and any(len(column.sample_labels) == 2 or column.sample_labels & found[0].sample_labels for column in rivals)
+        else found
+    )
 
 
 def prediction_candidates(columns: Sequence[Column], known: set[str], truths: Sequence[Column] = ()) -> list[Column]:
@@ -270,7 +283,7 @@ def _scores(
 ) -> tuple[Block | None, Column | None]:
     if given:
         return (named_block(given, known), None) if len(given) > 1 else (None, given[0])
-    if found := blocks(numeric, known, prediction is not None):
+    if found := blocks(numeric, known, prediction):
         # Logits beside their own softmax are one model.
         tops = [block.sample().argmax(axis=0) for block in found]
         if (

@@ -1,6 +1,7 @@
 """Which columns hold one score for each class."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import numpy as np
 from evalreport.predictions import Floats
 from evalreport.reading import labels
 from evalreport.reading.table import Column
-from evalreport.reading.words import SCORE_WORDS, Header, header, squeezed
+from evalreport.reading.words import SCORE_WORDS, VALUES, Header, header, squeezed
 from evalreport.results import NUMBERED_NAME
 
 Affix = tuple[str, str]
@@ -59,7 +60,9 @@ def _splits(name: str) -> Iterator[tuple[Affix, str]]:
     starts |= {len(text) - len(text[end:].lstrip(" _:=(")) for _, end in parsed.spans[:_LONGEST_AFFIX]}
     ends = {len(text), len(text.rstrip(")]"))} | {end for _, end in parsed.spans[-_LONGEST_AFFIX:]}
     for start, end in sorted(itertools.product(starts, ends), key=lambda span: (span[0] - span[1], span)):
-        if start < end and (start, end) != (0, len(text)):
+        # The 1 of `prob_model1` counts models, not classes.
+        is_count = text[start:end].isdecimal() and not VALUES["counted"].isdisjoint(header(text[:start]).words[-1:])
+        if start < end and (start, end) != (0, len(text)) and not is_count:
             yield (text[:start].casefold(), text[end:].casefold()), text[start:end]
 
 
@@ -85,17 +88,36 @@ def named_block(columns: Sequence[Column], known: set[str]) -> Block:
     return next(found, None) or _by_common_wording(columns)
 
 
-def blocks(columns: Sequence[Column], known: set[str], has_predictions: bool) -> list[Block]:
+def blocks(columns: Sequence[Column], known: set[str], prediction: Column | None) -> list[Block]:
     """Every set of columns that could be one model's scores. `known` holds the labels, in their loose form."""
     found: list[Block] = []
     taken: set[Column] = set()
     for block in _by_labels(columns, known):
-        wording = block.wording
-        is_scores = not wording.words or wording.says(*SCORE_WORDS, "prediction") or wording.is_plain
-        if taken.isdisjoint(block.columns) and not _is_about_truth(wording) and (is_scores or adds_up(block.sample())):
+        if taken.isdisjoint(block.columns) and _is_scores(block, prediction):
             found.append(block)
             taken.update(block.columns)
-    return found or list(_unnamed(columns, len(known), has_predictions))
+    return found or list(_unnamed(columns, len(known), prediction))
+
+
+def _is_scores(block: Block, prediction: Column | None) -> bool:
+    """Columns named for classes are, unless their wording or their values say otherwise."""
+    wording = block.wording
+    if _is_about_truth(wording):
+        return False
+    if wording.says(*SCORE_WORDS, "prediction") or adds_up(block.sample()):
+        return True
+    # Features are often numbered too.
+    is_numbered = all(name.isdecimal() for name in block.names) and all(each.kind != "empty" for each in block.columns)
+    return (not wording.words or wording.is_plain) and not (
+        is_numbered and prediction and _agreement(block, prediction) < 0.6
+    )
+
+
+def _agreement(block: Block, prediction: Column) -> float:
+    """How far the top score and the prediction determine each other, whichever column stands for whichever label."""
+    pairs = Counter(zip(block.sample().argmax(axis=0).tolist(), prediction.sample.codes.tolist(), strict=True))
+    commonest = [{pair[side]: count for pair, count in reversed(pairs.most_common())} for side in (0, 1)]
+    return min(sum(counts.values()) for counts in commonest) / pairs.total()
 
 
 def one_hot_block(columns: Sequence[Column]) -> Block | None:
@@ -218,7 +240,7 @@ def _by_common_wording(columns: Sequence[Column]) -> Block:
     return _block(names, wording)
 
 
-def _unnamed(columns: Sequence[Column], classes: int, has_predictions: bool) -> Iterator[Block]:
+def _unnamed(columns: Sequence[Column], classes: int, prediction: Column | None) -> Iterator[Block]:
     """Scores whose headers name no label, as where labels are whole numbers and headers are words."""
     candidates = [column for column in columns if _could_be_score(column) and not column.header.is_plain]
     runs = [run for run in _runs_adding_up(candidates) if any(column.kind == "fraction" for column in run)]
@@ -228,8 +250,8 @@ def _unnamed(columns: Sequence[Column], classes: int, has_predictions: bool) -> 
     fractions = [column for column in candidates if column.kind == "fraction"]
     worded = [column for column in fractions if column.header.says(*SCORE_WORDS, "prediction")]
     block = _by_common_wording(worded or fractions) if len(worded or fractions) >= max(classes, 2) else None
-    # With two classes, `score_svm` and `score_tree` are two models, not two classes.
-    if block and (
-        block.wording.says("logit") or (worded and classes > 2) or (has_predictions and len(block.columns) == classes)
-    ):
+    if block is None:
+        return
+    # Without predictions to bear them out, `score_svm` and `score_tree` are two models rather than two classes.
+    if block.wording.says("logit") or (_agreement(block, prediction) >= 0.9 if prediction else worded and classes > 2):
         yield block

@@ -87,7 +87,7 @@ def _batches(
         columns = feature_columns(cases, model)
         note = Note("features", {"columns": [column.name for column in columns[:EXAMPLES]], "count": len(columns)})
         return feature_batches(cases, columns, size or _ROWS_AT_A_TIME), lambda batch: batch, note
-    preprocess = chosen_preprocess(model, scoring)
+    preprocess = chosen_preprocess(model, scoring, device)
     batches = ImageBatches(cases, preprocess, size or _IMAGES_AT_A_TIME[device.type]).ahead_of(device)
     return batches, preprocess.finisher(device), Note("preprocess", {"steps": str(preprocess)})
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
+from torch.nn.functional import interpolate
 
 from evalreport.errors import InputError, UsageError
 from evalreport.options import ScoringOptions
@@ -16,6 +17,10 @@ from evalreport.scoring.model import Model, first_line, user_code
 
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _CROP_SHARE = 224 / 256
+
+
+def _pixels(image: Image.Image) -> torch.Tensor:
+    return torch.from_numpy(np.atleast_3d(np.array(image)))
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Recipe:
     mean: tuple[float, ...]
     std: tuple[float, ...]
     interpolation: str = "bilinear"
+    is_quick: bool = False  # torch's resize keeps a GPU fed, but its pixels can differ from Pillow's by 1
 
     def __str__(self) -> str:
         shape = (
@@ -38,18 +44,21 @@ class Recipe:
         return f"{'grey' if len(self.mean) == 1 else 'RGB'}, {shape} ({self.interpolation}), mean {mean}, std {std}"
 
     def prepare(self, image: Image.Image) -> torch.Tensor:
-        pixels = torch.from_numpy(np.atleast_3d(np.array(image.convert("L") if len(self.mean) == 1 else image)))
         height = width = self.size
         if self.shorter_side is not None:
             # Rounded as torchvision's Resize and CenterCrop round.
             height, width = (int(self.shorter_side * side / min(image.size)) for side in (image.height, image.width))
             if max(height, width) > 100 * self.shorter_side:
                 raise ValueError("it is over 100 times as long as it is wide")
-        resized = torch.nn.functional.interpolate(
-            pixels[None].permute(0, 3, 1, 2), (height, width), mode=self.interpolation, antialias=True
-        )
+        resized = self._resized(image.convert("L") if len(self.mean) == 1 else image, height, width)
         top, left = (round((side - self.size) / 2) for side in (height, width))
-        return resized[0, :, top : top + self.size, left : left + self.size].permute(1, 2, 0)
+        return resized[top : top + self.size, left : left + self.size]
+
+    def _resized(self, image: Image.Image, height: int, width: int) -> torch.Tensor:
+        if not self.is_quick:
+            return _pixels(image.resize((width, height), Image.Resampling[self.interpolation.upper()]))
+        planes = _pixels(image)[None].permute(0, 3, 1, 2)
+        return interpolate(planes, (height, width), mode=self.interpolation, antialias=True)[0].permute(1, 2, 0)
 
     def finisher(self, device: torch.device) -> Callable[[torch.Tensor], torch.Tensor]:
         mean, std = (255 * torch.tensor(values, device=device) for values in (self.mean, self.std))
@@ -79,7 +88,7 @@ class Custom:
 Preprocess = Recipe | Custom
 
 
-def chosen_preprocess(model: Model, options: ScoringOptions) -> Preprocess:
+def chosen_preprocess(model: Model, options: ScoringOptions, device: torch.device) -> Preprocess:
     if 0 in options.std:
         raise UsageError("--std cannot be 0.")
     preprocess = _parsed(options.preprocess, model) if options.preprocess else model.preprocess
@@ -93,6 +102,7 @@ def chosen_preprocess(model: Model, options: ScoringOptions) -> Preprocess:
         if options.mean or options.std:
             raise UsageError("--mean and --std go with --preprocess crop:SIZE or stretch:SIZE.")
         return preprocess
+    preprocess = replace(preprocess, is_quick=device.type == "cuda")
     mean, std = options.mean or preprocess.mean, options.std or preprocess.std
     if model.input_width() != 1:
         return replace(preprocess, mean=mean, std=std)
