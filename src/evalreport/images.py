@@ -1,11 +1,13 @@
 """Finding and opening the images that a table names."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFile
 
 from evalreport.errors import InputError
 
@@ -47,6 +49,16 @@ class ImageFolder:
                 for name in (file.name, file.stem):
                     files.setdefault(name, []).append(file)
         return files
+
+
+@contextmanager
+def whole_images_only() -> Iterator[None]:
+    """Importing WeasyPrint makes Pillow, in the whole process, fill a truncated image with grey and say nothing."""
+    before, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+    try:
+        yield
+    finally:
+        ImageFile.LOAD_TRUNCATED_IMAGES = before
 
 
 def to_rgb(image: Image.Image) -> Image.Image:

@@ -80,7 +80,8 @@ def test_kinds_of_image(tmp_path, colours):
     assert (list(written)[-1], result.slices["site"]["b"].metrics["accuracy"].value) == ("site", 1)
 
 
-def test_an_unreadable_image_is_named_and_stops_the_run(colours, folder, caplog):
+def test_an_unreadable_image_is_named_and_stops_the_run(colours, folder, caplog, monkeypatch):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # as importing WeasyPrint leaves it
     (folder / "cat" / "1.jpg").write_bytes((folder / "cat" / "1.jpg").read_bytes()[:900])
     (folder / "cat" / "notes.txt").write_text("not an image, and no matter")
     with pytest.raises(InputError, match=r"(?s)cat.1\.jpg.*--skip-incomplete"):

@@ -23,6 +23,8 @@ from evalreport.reading.words import is_summary
 
 Read = TypeVar("Read")
 
+_FEWEST_ROWS = 20  # a sheet with fewer, that cannot be read as it is, is a summary
+
 
 def read_file(source: Source, options: ReadingOptions) -> Predictions:
     predictions, digest = hashing(source, lambda: read_table(load_table(source, options), options))
@@ -93,7 +95,7 @@ def _holds_predictions(table: Table, options: ReadingOptions) -> bool:
         find_roles(replace(table, columns=[replace(column) for column in table.columns]), options)
     except InputError:
         # Such a sheet may need only a flag, and must not lose to a lesser one in silence.
-        return bool(roles & {"truth", "label", "id"} and roles & {"prediction", "score"})
+        return table.rows >= _FEWEST_ROWS and bool(roles & {"truth", "label", "id"} and roles & {"prediction", "score"})
     return True
 
 

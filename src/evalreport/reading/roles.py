@@ -300,10 +300,14 @@ def _scores(
 
 
 def lone_score_candidates(columns: Sequence[Column], known: set[str]) -> list[Column]:
+    is_numbered = sum(column.name.isdecimal() for column in columns) > 1  # features, or they would be a block
+
     def claim(column: Column) -> int:
         words = column.header
         is_score = words.says(*SCORE_WORDS) or (words.says("prediction") and column.kind == "fraction")
-        if (is_score or column.kind == "fraction") and class_named(column, known):
+        if (is_score or (column.kind == "fraction" and len(known) <= 2 and not is_numbered)) and class_named(
+            column, known
+        ):
             return 4
         if not is_score or words.says("truth", "verdict") or (column.kind == "empty" and not column.uncalculated):
             return 0

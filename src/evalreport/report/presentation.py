@@ -43,7 +43,7 @@ def presented(document: Shown, options: PresentationOptions) -> Shown:
 
 
 def _with_gallery(mistakes: Mistakes, root: Path) -> Mistakes:
-    from evalreport.images import ImageFolder
+    from evalreport.images import ImageFolder, whole_images_only
     from evalreport.parallel import cores, map_ahead
 
     folder = ImageFolder(root)
@@ -51,9 +51,9 @@ def _with_gallery(mistakes: Mistakes, root: Path) -> Mistakes:
         raise InputError(
             "--images needs each row's file name. Use the table of predictions, and name that column with --id."
         )
-    return replace(
-        mistakes, images=tuple(map_ahead(_thumbnail, map(folder.find, mistakes.ids[:GALLERY_SIZE]), cores()))
-    )
+    with whole_images_only():
+        thumbnails = tuple(map_ahead(_thumbnail, map(folder.find, mistakes.ids[:GALLERY_SIZE]), cores()))
+    return replace(mistakes, images=thumbnails)
 
 
 def _thumbnail(path: Path | None) -> str | None:

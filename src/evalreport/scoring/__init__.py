@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from evalreport import pipeline
 from evalreport.errors import EvalReportError
 from evalreport.files import Source, refuse_overwriting, write_atomically
+from evalreport.images import whole_images_only
 from evalreport.options import Options, ScoringOptions
 from evalreport.reading.loading import read_file
 from evalreport.results import ModelRecord, Result
@@ -33,7 +34,8 @@ def score_model(model_name: str, data: Path, scoring: ScoringOptions, options: O
         refuse_overwriting([table_path], [model_name, data])
     cases = read_cases(data, scoring, options)
     model = load_model(model_name, scoring)
-    run = run_model(model, cases, scoring, options)
+    with whole_images_only():
+        run = run_model(model, cases, scoring, options)
     content = layout.table_bytes(layout.reference_columns(cases, run.order, run.probabilities), suffix)
     if table_path:
         # Written first, so that a mistake in the report's options does not cost the run.
