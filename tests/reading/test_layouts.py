@@ -117,6 +117,7 @@ WITH_SCORES = {
 WITHOUT_SCORES = {
     "labels alone": LABELS,
     "whole numbers with a point": {"y_true": K.truth + 101, "y_pred": each("{:.1f}", K.predicted + 101)},
+    "a correct label": {"correct_label": K.truth, "guess": K.predicted, "correct": K.truth == K.predicted},
     "bytes": {"y_true": each("b'{}'", K.true_names), "y_pred": K.predicted_names},
     "half grades": {"y_true": K.truth / 2, "y_pred": K.predicted / 2},
     "full-width digits": {"y_true": [chr(0xFF10 + label) for label in K.truth], "y_pred": K.predicted},

@@ -43,6 +43,10 @@ REFUSED = {
         {"target": K.true_names, "label": K.true_names[::-1], **K.columns()},
         "--truth or --prediction",
     ),
+    "a label beside a truth with a name": (
+        {"label": K.truth, "actual_stage": K.truth[::-1], "pred": K.predicted},
+        "--truth",
+    ),
     "one name twice": ("y_true,y_pred,y_pred\n0,0,1\n1,1,1\n0,1,0\n", "--prediction"),
     "several models' labels": ({"y_true": K.truth, "pred_a": K.predicted, "pred_b": K.truth}, "compare"),
     "numbered models": ({"y_true": TWO.truth, "prob_model0": P, "prob_model1": NOISE}, "--scores.*compare"),

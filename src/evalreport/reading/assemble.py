@@ -12,10 +12,12 @@ from evalreport.parallel import map_columns
 from evalreport.predictions import Floats, Ints, Predictions
 from evalreport.reading import checks, labels, shapes, strata
 from evalreport.reading.cells import Cells, read_cells
-from evalreport.reading.classes import Classes, Labelled, positive_class, resolve
+from evalreport.reading.classes import Classes, positive_class
 from evalreport.reading.limits import MOST_CLASSES
+from evalreport.reading.lone_score import read_lone
+from evalreport.reading.matching import Labelled, resolve
 from evalreport.reading.roles import Roles
-from evalreport.reading.scores import Scored, decide, read_block, read_lone
+from evalreport.reading.scores import Scored, decide, read_block
 from evalreport.reading.table import Column, Table
 from evalreport.reading.words import VALUES
 from evalreport.results import EXAMPLES, Finding, Input, Note

@@ -12,8 +12,9 @@ from evalreport.predictions import Bools, Floats
 from evalreport.reading import labels
 from evalreport.reading.checks import about_rows, class_folder
 from evalreport.reading.classes import Classes
+from evalreport.reading.id_column import require_id
 from evalreport.reading.paths import folders
-from evalreport.reading.roles import Roles, require_id
+from evalreport.reading.roles import Roles
 from evalreport.reading.shapes import multi_label
 from evalreport.reading.table import Coded, Column, Table
 from evalreport.results import Finding

@@ -1,5 +1,6 @@
 """Data checks: what is readable, but suspect."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,8 +9,10 @@ from evalreport.predictions import Bools, Floats, Ints, score_of
 from evalreport.reading.classes import Classes
 from evalreport.reading.paths import folders
 from evalreport.reading.table import Coded, Column
-from evalreport.reading.words import split_named
+from evalreport.reading.words import VALUES, split_named
 from evalreport.results import EXAMPLES, Finding, Severity
+
+_TRAINING_WORD = re.compile("|".join(sorted(VALUES["training"])))
 
 
 def about_rows(code: str, severity: Severity, chosen: Bools, row_numbers: Ints, **params: object) -> Iterator[Finding]:
@@ -18,7 +21,7 @@ def about_rows(code: str, severity: Severity, chosen: Bools, row_numbers: Ints, 
 
 
 def repeated_ids(ids: Column, truth: Ints, row_numbers: Ints) -> Iterator[Finding]:
-    if ids.distinct == len(truth):
+    if ids.is_unique():
         return
     named = ~ids.blank()
     yield from about_rows("duplicate-ids", "warning", named & (np.bincount(ids.codes)[ids.codes] > 1), row_numbers)
@@ -39,6 +42,9 @@ def class_folder(folder: str, classes: Classes) -> tuple[int, int] | None:
 def suspect_paths(ids: Column, classes: Classes, truth: Ints, row_numbers: Ints) -> Iterator[Finding]:
     paths = folders(ids)
     yield from about_rows("training-paths", "critical", paths.where(map(_is_training, paths.texts)), row_numbers)
+    # With a folder for each case there are as many folders as rows, so a sample says whether any name classes.
+    if not any(class_folder(folder, classes) for folder in paths.texts[:: len(paths.texts) // 1000 + 1]):
+        return
     by_folder = _classes_by_folder(paths, classes)
     named = by_folder >= 0
     disagrees = named & (by_folder != truth)
@@ -55,6 +61,8 @@ def _classes_by_folder(paths: Coded, classes: Classes) -> Ints:
 
 def _is_training(folder: str) -> bool:
     """The split nearest the file counts: `training/run3/test/cat` is test data."""
+    if not _TRAINING_WORD.search(folder.casefold()):
+        return False
     return next(filter(None, map(split_named, reversed(folder.split("/")))), None) == "training"
 
 

@@ -10,7 +10,8 @@ from evalreport.errors import InputError
 from evalreport.options import ReadingOptions
 from evalreport.predictions import Ints
 from evalreport.reading import labels
-from evalreport.reading.roles import find_id, require_id, same_labelling, truth_candidates
+from evalreport.reading.id_column import find_id, require_id
+from evalreport.reading.label_columns import same_labelling, truth_candidates
 from evalreport.reading.table import Column, Table
 from evalreport.results import EXAMPLES, Finding
 

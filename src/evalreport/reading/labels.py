@@ -30,6 +30,8 @@ def unwrapped(text: str) -> str:
 
 def spelling(text: str) -> str:
     """The label as a report shows it."""
+    if text.isascii() and text.isidentifier():
+        return text
     text = unicodedata.normalize("NFC", unwrapped(text))
     plain = unicodedata.normalize("NFKC", text).replace("−", "-")
     if _WHOLE.fullmatch(plain):
@@ -41,7 +43,8 @@ def spelling(text: str) -> str:
 
 def key(text: str) -> str:
     """Equal for spellings that are always one label. Letter case is left to the caller, which sees the whole table."""
-    text = " ".join(unicodedata.normalize("NFKC", spelling(text)).split())
+    if not (text.isascii() and text.isidentifier()):
+        text = " ".join(unicodedata.normalize("NFKC", spelling(text)).split())
     return _BOOLEANS.get(text.casefold(), text)
 
 

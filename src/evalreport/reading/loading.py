@@ -15,8 +15,9 @@ from evalreport.predictions import Predictions
 from evalreport.reading import formats
 from evalreport.reading.assemble import assemble
 from evalreport.reading.join import unpredicted, with_truth
+from evalreport.reading.label_columns import truth_candidates
 from evalreport.reading.labels import listed
-from evalreport.reading.roles import find_roles, truth_candidates
+from evalreport.reading.roles import find_roles
 from evalreport.reading.table import Table
 from evalreport.reading.tidy import filtered, tidied
 from evalreport.reading.words import is_summary

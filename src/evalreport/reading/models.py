@@ -13,10 +13,11 @@ from evalreport.options import ReadingOptions
 from evalreport.predictions import Ints, Predictions
 from evalreport.reading import labels
 from evalreport.reading.classes import Classes
+from evalreport.reading.id_column import find_id
 from evalreport.reading.join import match_ids
+from evalreport.reading.label_columns import prediction_candidates, truth_candidates
 from evalreport.reading.loading import hashing, load_table, read_file, read_table, with_hash
-from evalreport.reading.roles import find_id, lone_score_candidates, prediction_candidates, truth_candidates
-from evalreport.reading.score_columns import blocks, loose, named_block
+from evalreport.reading.score_columns import blocks, lone_score_candidates, loose, named_block
 from evalreport.reading.shapes import is_run_column
 from evalreport.reading.table import Column, Table
 from evalreport.reading.words import Header, header, squeezed

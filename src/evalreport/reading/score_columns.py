@@ -120,6 +120,25 @@ def _agreement(block: Block, prediction: Column) -> float:
     return min(sum(counts.values()) for counts in commonest) / pairs.total()
 
 
+def lone_score_candidates(columns: Sequence[Column], known: set[str]) -> list[Column]:
+    """The columns with the best claim: `prob_benign`, then `score`, then `svm_prob`, then `credit_score`."""
+    # Among several numbered columns, one called `1` is a feature.
+    may_be_bare = len(known) <= 2 and sum(column.name.isdecimal() for column in columns) < 2
+
+    def claim(column: Column) -> int:
+        words, is_fraction = column.header, column.kind == "fraction"
+        says_score = words.says(*SCORE_WORDS) or (words.says("prediction") and is_fraction)
+        if (says_score or (is_fraction and may_be_bare)) and class_named(column, known):
+            return 4
+        if not says_score or words.says("truth", "verdict") or (column.kind == "empty" and not column.uncalculated):
+            return 0
+        return 3 if words.is_plain else 1 + words.says("probability", "confidence", "logit", "prediction")
+
+    claims = {column: claim(column) for column in columns}
+    best = max(claims.values(), default=0)
+    return [column for column in columns if claims[column] == best > 0]
+
+
 def one_hot_block(columns: Sequence[Column]) -> Block | None:
     """Truth as a column of 0 and 1 for each class: `true_cat`, `true_dog`."""
     flags = [

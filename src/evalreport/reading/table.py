@@ -118,6 +118,12 @@ class Column:
     def distinct(self) -> int:
         return len(self._dictionary[1])
 
+    def is_unique(self) -> bool:
+        # Where the cells are numbers, sorting them takes a tenth of the memory that hashing does.
+        return (self.kind == "whole" and bool((np.diff(np.sort(self.numbers())) > 0).all())) or self.distinct == len(
+            self.cells
+        )
+
     def coded(self) -> Coded:
         codes, cells = self._dictionary
         return Coded(codes, [cell_text(cell) for cell in cells.to_pylist()])
@@ -196,6 +202,9 @@ class Table:
         cell = f"row {number}" if column.position is None else f"cell {column_letters(column.position)}{number}"
         return f"{cell} (column {column.name!r})"
 
+    def listed_columns(self) -> str:
+        return labels.listed((column.name for column in self.columns), 12)
+
     def error(self, message: str) -> InputError:
         return InputError(f"{self.title}: {message}")
 
@@ -216,7 +225,7 @@ class Table:
         if not found:
             names = [column.name for column in self.columns]
             raise self.error(
-                f"{flag} names no column: {name!r}.{nearest(name, names)}\nThe columns are {labels.listed(names, 12)}."
+                f"{flag} names no column: {name!r}.{nearest(name, names)}\nThe columns are {self.listed_columns()}."
             )
         if any(not column.cells.equals(found[0].cells) for column in found[1:]):
             raise self.error(f"{len(found)} different columns are called {name!r}. Rename all but the one for {flag}.")

@@ -6,7 +6,6 @@ import numpy as np
 
 from evalreport.files import Source
 from evalreport.options import ReadingOptions
-from evalreport.reading.labels import listed
 from evalreport.reading.loading import load_table
 from evalreport.reading.table import Column
 from evalreport.results import TrainingLog
@@ -45,7 +44,7 @@ def read_training_log(source: Source, encoding: str) -> TrainingLog:
     if not series:
         raise table.error(
             f"--training-log needs a column of loss, accuracy, precision, recall or F1, such as val_loss.\n"
-            f"The columns are {listed((column.name for column in table.columns), 12)}."
+            f"The columns are {table.listed_columns()}."
         )
     return TrainingLog(
         tuple(epochs[shown].tolist()),

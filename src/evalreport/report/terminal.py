@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from evalreport.errors import printable
-from evalreport.report.sections import comparison, language_of, method, summary
+from evalreport.report.sections import comparison, comparison_summary, language_of, method, summary
 from evalreport.report.sections.classes import class_table
 from evalreport.report.view import Block, Cell, Entry, Findings, Table, Tiles
 from evalreport.results import Comparison, Result
@@ -24,9 +24,9 @@ def failed_gates(document: Result | Comparison) -> Iterator[str]:
 def summary_text(document: Result | Comparison, written: Sequence[object] = ()) -> str:
     say = language_of(document)
     if isinstance(document, Comparison):
-        page = comparison.summary(say, document)
+        page = comparison_summary.summary(say, document)
         tables = [block for block in comparison.differences(say, document).blocks if isinstance(block, Table)][:1]
-        findings = comparison.all_findings(say, document)
+        findings = comparison_summary.all_findings(say, document)
         read = [
             Entry(name, "; ".join(say.labelled(each.term, each.text) for each in method.reading(say, model)))
             for name, model in document.models.items()

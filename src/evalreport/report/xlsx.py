@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec.structs import replace
 
 from evalreport.language import UNDEFINED, Language, bound, metric_value
-from evalreport.report.sections import comparison, language_of, method, summary
+from evalreport.report.sections import comparison_summary, language_of, method, summary
 from evalreport.report.sections.classes import class_keys
 from evalreport.report.sections.thresholds import POINT_KEYS, rule_name
 from evalreport.report.view import Advice, Summary
@@ -172,7 +172,11 @@ def _comparison(say: Language, found: Comparison) -> Iterator[Sheet]:
         for gate in model.gates
     ]
     front = _front(
-        say, comparison.summary(say, found), gates, comparison.all_findings(say, found), _stacked(say, found, _metrics)
+        say,
+        comparison_summary.summary(say, found),
+        gates,
+        comparison_summary.all_findings(say, found),
+        _stacked(say, found, _metrics),
     )
     yield Sheet(say("sheet.summary"), front, (36, 30), False)
     yield Sheet(say("sheet.differences"), _differences(say, found), (24, 24, 28))
@@ -208,7 +212,7 @@ def _differences(say: Language, found: Comparison) -> Rows:
     yield Heading(
         ["A", "B", say("column.metric"), "A − B", say("column.low"), say("column.high"), "p", say("column.p")]
     )
-    for a, b, by_key in comparison.pairs(found):
+    for a, b, by_key in comparison_summary.pairs(found):
         for key, difference in by_key.items():
             yield [
                 a,

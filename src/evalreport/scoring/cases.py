@@ -11,9 +11,10 @@ from evalreport.errors import InputError, UsageError
 from evalreport.files import Source
 from evalreport.images import SUFFIXES, ImageFolder
 from evalreport.options import Options, ScoringOptions, flag
+from evalreport.reading.id_column import find_id, require_id
+from evalreport.reading.label_columns import the_one, truth_candidates
 from evalreport.reading.labels import listed
 from evalreport.reading.loading import load_table
-from evalreport.reading.roles import find_id, find_truth, require_id
 from evalreport.reading.table import Column, Table, text_column
 from evalreport.reading.tidy import filtered
 from evalreport.reading.words import split_named
@@ -84,7 +85,9 @@ def _from_folders(data: Path, options: Options) -> Cases:
 
 def _from_table(data: Path, scoring: ScoringOptions, options: Options) -> Cases:
     table = filtered(load_table(Source.at(data), options), options.where)
-    truth = find_truth(table, options)
+    truths = [table.column(options.truth, "--truth")] if options.truth else truth_candidates(table.columns)
+    if (truth := the_one(table, truths, "--truth")) is None:
+        raise table.error(f"name the column of true labels with --truth. The columns are {table.listed_columns()}.")
     identifier = find_id(table, options, [truth])
     others = [column for column in table.columns if column not in (truth, identifier)]
     named = {column for name in (*options.by, options.group) if name for column in table.find(name)}

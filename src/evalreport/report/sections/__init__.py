@@ -1,7 +1,17 @@
 """From a result to the view of its report. Each section is a function that gives None where it has nothing to show."""
 
 from evalreport.language import Language
-from evalreport.report.sections import calibration, classes, comparison, details, method, ranking, summary, thresholds
+from evalreport.report.sections import (
+    calibration,
+    classes,
+    comparison,
+    comparison_summary,
+    details,
+    method,
+    ranking,
+    summary,
+    thresholds,
+)
 from evalreport.report.view import Report
 from evalreport.results import Comparison, Result
 
@@ -26,7 +36,7 @@ def language_of(document: Result | Comparison) -> Language:
 def report(document: Result | Comparison) -> Report:
     say = language_of(document)
     if isinstance(document, Comparison):
-        first_page = comparison.summary(say, document)
+        first_page = comparison_summary.summary(say, document)
         sections = [section(say, document) for section in comparison.SECTIONS]
     else:
         first_page = summary.summary(say, document)
