@@ -119,10 +119,10 @@ class Column:
         return len(self._dictionary[1])
 
     def is_unique(self) -> bool:
-        # Where the cells are numbers, sorting them takes a tenth of the memory that hashing does.
-        return (self.kind == "whole" and bool((np.diff(np.sort(self.numbers())) > 0).all())) or self.distinct == len(
-            self.cells
-        )
+        # Where the cells are numbers, sorting them takes far less memory than hashing does.
+        if self.kind == "whole" and ((ordered := np.sort(self.numbers()))[1:] > ordered[:-1]).all():
+            return True
+        return self.distinct == len(self.cells)
 
     def coded(self) -> Coded:
         codes, cells = self._dictionary
