@@ -50,8 +50,10 @@ def peak_megabytes(command):
     """Of all its processes together. Watching takes time, so this is a run of its own."""
     process, peak = psutil.Popen(command, **QUIET), 0
     while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+        with suppress(psutil.Error, AttributeError):
+            # Between its fork and its exec, a child shows its parent's memory as its own.
+            children = [each for each in process.children(recursive=True) if each.cmdline() != each.parent().cmdline()]
+            peak = max(peak, sum(each.memory_info().rss for each in [process, *children]))
         time.sleep(0.01)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)

@@ -18,5 +18,9 @@ else:
     from evidently.presets import ClassificationPreset
 
     table = table.drop(columns="image").astype({"target": str, "prediction": str})
-    definition = DataDefinition(classification=[MulticlassClassification(prediction_probas=scores)])
+    definition = DataDefinition(
+        classification=[
+            MulticlassClassification(target="target", prediction_labels="prediction", prediction_probas=scores)
+        ]
+    )
     Report([ClassificationPreset()]).run(Dataset.from_pandas(table, data_definition=definition)).save_html(out)

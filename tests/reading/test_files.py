@@ -254,6 +254,13 @@ def test_by_allows_pooled_rows_but_gives_no_verdict():
     assert result.slices["epoch"]["2"].rows == 90
 
 
+def test_long_ids_are_told_apart_by_all_of_their_text():
+    paths = [f"{row}/a-long-name-that-they-all-share.png" for row in range(90)]
+    assert "duplicate-ids" not in findings(evaluate_file(K.frame(file=paths)))
+    names = [f"a-long-folder-name/{row}.png" for row in [*range(89), 3]]
+    assert findings(evaluate_file(K.frame(file=names)))["duplicate-ids"].rows == (3, 89)
+
+
 def test_data_checks_give_row_numbers(tmp_path):
     table = {
         "path": [

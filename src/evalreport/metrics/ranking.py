@@ -102,18 +102,20 @@ class _Ranker:
         ordered = self._scores[index].take(order)
         pooled_edges = slot_edges(ordered, self._thresholds)
         self._pooled_slots[index] = slots_of_rows(order, pooled_edges)
-        return pooled_edges, self._column(index, order, ordered) if self._support[index] else None
-
-    def _column(self, index: int, order: Ints, ordered: Floats) -> _Column:
+        if not self._support[index]:
+            return pooled_edges, None
         members = np.flatnonzero(self._truth == index)
         thresholds, positives = np.unique(self._scores[index, members], return_counts=True)
         edges = slot_edges(ordered, thresholds)
-        rows_by_slot = np.diff(edges)
+        sweep = Sweep.counted(thresholds, positives, np.diff(edges))
+        corners = _corners(ordered, edges[1:-1:2], sweep)
         slots = np.empty(len(order), np.intp)
-        slots[order] = np.arange(len(rows_by_slot)).repeat(rows_by_slot)
-        own_threshold = slots[members] // 2
-        sweep = Sweep.counted(thresholds, positives, rows_by_slot)
+        slots[order] = np.arange(len(edges) - 1, dtype=np.int32).repeat(np.diff(edges))
+        del order, ordered  # their memory serves the influences
+        return pooled_edges, self._column(index, members, slots, sweep, corners)
 
+    def _column(self, index: int, members: Ints, slots: Ints, sweep: Sweep, corners: Floats) -> _Column:
+        own_threshold = slots[members] // 2
         size = min(self._units[index], self._sampling.rows - len(members))
         estimates, influence = {}, {}
         for area in AREAS:
@@ -124,10 +126,10 @@ class _Ranker:
 
         outranked = sweep.outranked().take(slots)
         outranked[members] = 0
-        others_by_slot = np.bincount(slots, self._row_weight, len(rows_by_slot)).astype(np.float64, copy=False)
-        others_by_slot[1::2] -= positives / len(members)
+        others_by_slot = np.bincount(slots, self._row_weight, len(sweep.negatives)).astype(np.float64, copy=False)
+        others_by_slot[1::2] -= sweep.positives / len(members)
         pairwise = share_below(others_by_slot)[1::2][own_threshold]
-        return _Column(sweep, estimates, influence, outranked, pairwise, _corners(ordered, edges[1:-1:2], sweep))
+        return _Column(sweep, estimates, influence, outranked, pairwise, corners)
 
     def _micro(self, pooled: Sweep) -> Iterator[tuple[str, Estimate]]:
         def estimate(area: str) -> tuple[str, Estimate]:

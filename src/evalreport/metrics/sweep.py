@@ -17,7 +17,7 @@ _STRETCH = 8192
 def slot_edges(ordered: Floats, thresholds: Floats) -> Ints:
     """Where each slot starts among sorted scores, and where the last one ends."""
     starts = _places(ordered, thresholds)
-    edges = np.empty(2 * len(thresholds) + 2, np.intp)
+    edges = np.empty(2 * len(thresholds) + 2, np.int32)
     edges[0], edges[-1] = 0, len(ordered)
     edges[1:-1:2] = edges[2:-1:2] = starts
     tied = np.flatnonzero(ordered.take(starts, mode="clip") == thresholds)
@@ -49,7 +49,8 @@ def slots_of_rows(order: Ints, edges: Ints) -> Ints:
 
 def share_below(by_slot: Floats | Ints) -> Floats:
     """For each slot, the weight in the slots under it, with half of its own."""
-    below: Floats = by_slot.cumsum(dtype=np.float64) - by_slot / 2
+    below: Floats = by_slot.cumsum(dtype=np.float64)
+    below -= by_slot / 2
     return below
 
 
@@ -61,7 +62,7 @@ class Sweep:
 
     @classmethod
     def counted(cls, thresholds: Floats, positives: Ints, rows_by_slot: Ints) -> "Sweep":
-        negatives = rows_by_slot.copy()
+        negatives = rows_by_slot.astype(np.int64)
         negatives[1::2] -= positives
         return cls(thresholds, positives, negatives)
 
@@ -79,9 +80,10 @@ class Sweep:
 
     def outranked(self) -> Floats:
         """For each slot, the share of positives that score higher, a tie counting half."""
-        by_slot = np.zeros(len(self.negatives), np.int64)
-        by_slot[1::2] = self.positives
-        return 1 - share_below(by_slot) / self.total_positives
+        at_or_above = np.append(self.positives[::-1].cumsum()[::-1], 0) / self.total_positives
+        shares = np.empty(len(self.negatives))
+        shares[::2], shares[1::2] = at_or_above, (at_or_above[:-1] + at_or_above[1:]) / 2
+        return shares
 
     def roc_auc(self) -> tuple[float, Floats, Floats]:
         """The area, with DeLong's influence of a positive at each threshold and of a negative in each slot."""

@@ -28,7 +28,7 @@ _FEWEST_ROWS = 20  # a sheet with fewer, that cannot be read as it is, is a summ
 
 
 def read_file(source: Source, options: ReadingOptions) -> Predictions:
-    predictions, digest = hashing(source, lambda: read_table(load_table(source, options), options))
+    predictions, digest = read_and_hash(source, options, read_table)
     return with_hash(predictions, digest)
 
 
@@ -46,11 +46,17 @@ def read_data_frame(frame: Any, options: ReadingOptions) -> Predictions:
     return with_hash(read_table(tidied(table), options), digest)
 
 
-def hashing(source: Source, read: Callable[[], Read]) -> tuple[Read, str]:
-    """Hashes the file while it is read. The open stream refuses a file that changes in that time."""
+def read_and_hash(
+    source: Source, options: ReadingOptions, read: Callable[[Table, ReadingOptions], Read]
+) -> tuple[Read, str]:
+    """Parsing uses every core, so the hash waits for the quieter work after it.
+
+    The open stream refuses a file that changes between the two.
+    """
     with source.open(), ThreadPoolExecutor(1) as pool:
+        table = load_table(source, options)
         digest = pool.submit(source.sha256)
-        return read(), digest.result()
+        return read(table, options), digest.result()
 
 
 def with_hash(predictions: Predictions, digest: str) -> Predictions:

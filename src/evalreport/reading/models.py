@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -16,7 +15,7 @@ from evalreport.reading.classes import Classes
 from evalreport.reading.id_column import find_id
 from evalreport.reading.join import match_ids
 from evalreport.reading.label_columns import prediction_candidates, truth_candidates
-from evalreport.reading.loading import hashing, load_table, read_file, read_table, with_hash
+from evalreport.reading.loading import read_and_hash, read_file, read_table, with_hash
 from evalreport.reading.score_columns import blocks, lone_score_candidates, loose, named_block
 from evalreport.reading.shapes import is_run_column
 from evalreport.reading.table import Column, Table
@@ -27,7 +26,7 @@ Models = dict[str, Predictions]
 
 def read_models(sources: Sequence[Source], options: ReadingOptions) -> Models:
     if len(sources) == 1:
-        models, digest = hashing(sources[0], partial(_from_one_file, sources[0], options))
+        models, digest = read_and_hash(sources[0], options, _from_one_table)
         return aligned({name: with_hash(model, digest) for name, model in models.items()})
     if len(options.scores) not in (0, 1, len(sources)):
         raise UsageError("Give --scores once, or once for each file.")
@@ -53,8 +52,7 @@ def _names(sources: Sequence[Source]) -> list[str]:
     raise UsageError("The same file is given twice.")
 
 
-def _from_one_file(source: Source, options: ReadingOptions) -> Models:
-    table = load_table(source, options)
+def _from_one_table(table: Table, options: ReadingOptions) -> Models:
     if not options.scores and (
         stacked := next((c for c in table.columns if is_run_column(c) and c.kind == "text" and c.distinct > 1), None)
     ):

@@ -119,8 +119,9 @@ class Column:
         return len(self._dictionary[1])
 
     def is_unique(self) -> bool:
-        # Where the cells are numbers, sorting them takes far less memory than hashing does.
-        if self.kind == "whole" and ((ordered := np.sort(self.numbers()))[1:] > ordered[:-1]).all():
+        """Sorting a number for each cell usually proves it, in a fraction of the time and memory of a hash table."""
+        numbers = self.numbers() if self.kind == "whole" else _endings(self.cells) if self.is_text else None
+        if numbers is not None and ((ordered := np.sort(numbers))[1:] > ordered[:-1]).all():
             return True
         return self.distinct == len(self.cells)
 
@@ -150,6 +151,16 @@ class Column:
     def discard(self) -> None:
         """Free the cells once they are copied, so that a large table is never held twice."""
         self.cells = pa.chunked_array([], self.cells.type)
+
+
+def _endings(texts: pa.ChunkedArray) -> Ints | None:
+    """A number made from the last 16 bytes of each text, which is where paths differ. None if any is shorter."""
+    if texts.null_count or pc.min(pc.binary_length(texts)).as_py() < 16:
+        return None
+    tails = pc.binary_slice(texts.cast(pa.binary()), -16, 2**31 - 1).cast(pa.binary(16)).combine_chunks()
+    first, second = np.frombuffer(tails.buffers()[1], np.int64, 2 * len(tails)).reshape(-1, 2).T
+    mixed: Ints = first * 0x1E3779B97F4A7C15 + (first >> 29) + second
+    return mixed
 
 
 def cell_text(cell: object) -> str:
