@@ -2,9 +2,11 @@
 
 import contextlib
 import io
+import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -17,7 +19,7 @@ Typesetter = Callable[[str, Sequence[str], Callable[[str], str]], bytes]
 
 _PANGO_LOCK = threading.Lock()
 _INSTALL_PANGO = {
-    "win32": "In a conda prompt, run: conda install -c conda-forge pango",
+    "win32": "With evalreport in a conda environment, run there: conda install -c conda-forge pango",
     "darwin": "Run: brew install pango",
     "linux": "Debian or Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0\n"
     "Fedora: sudo dnf install pango",
@@ -25,6 +27,9 @@ _INSTALL_PANGO = {
 
 
 def load_weasyprint() -> ModuleType:
+    if (conda_libraries := Path(sys.prefix, "Library", "bin")).is_dir():
+        # On Windows, WeasyPrint does not look in a conda environment unless it is told to.
+        os.environ.setdefault("WEASYPRINT_DLL_DIRECTORIES", str(conda_libraries))
     try:
         # Without Pango, WeasyPrint prints a banner where `-o -` sends the JSON.
         with contextlib.redirect_stdout(io.StringIO()):

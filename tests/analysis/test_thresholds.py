@@ -38,6 +38,11 @@ def test_net_benefit():
     assert curve.treat_all[place] == approx(0.5 - 0.5 / 4)
 
 
+def test_a_yes_or_no_test_has_a_decision_curve_too():
+    curve = evaluate([1] * 20 + [0] * 80, [1] * 15 + [0] * 65 + [1] * 20).thresholds.decision
+    assert curve.model[curve.thresholds.index(0.2)] == approx((15 - 20 / 4) / 100)
+
+
 def test_prevalence_follows_bayes_rule():
     found, cleared = (RESULT.metrics[key].value for key in ("recall", "specificity"))
     precision, npv = RESULT.thresholds.population.precision, RESULT.thresholds.population.npv

@@ -156,6 +156,8 @@ def _thresholds(evaluation: Evaluation, metrics: dict[str, Metric], prevalence: 
         points += thresholds.chosen_points(sweep, data.scores[data.focus], positive, sampling)
         if data.score_kind == "probability":
             decision = thresholds.decision_curve(data.scores[data.focus], positive)
+    elif data.predicted is not None and data.positive is not None and 0 < evaluation.support[data.focus] < data.rows:
+        decision = thresholds.decision_curve((data.predicted == data.focus).astype(np.float64), positive)
     if prevalence is not None:
         population = thresholds.in_population(prevalence, metrics["recall"], metrics["specificity"])
     return Thresholds(data.classes[data.focus], tuple(points), decision, population)

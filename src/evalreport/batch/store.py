@@ -38,7 +38,8 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """A second run waits its turn. The system frees the lock of a run that is killed."""
-        if not self._own.exists() and (taken := [name for name in OVERVIEWS if (self.folder / name).exists()]):
+        is_new = not (self._own.exists() or (self.folder / HISTORY).exists())
+        if is_new and (taken := [name for name in OVERVIEWS if (self.folder / name).exists()]):
             raise OutputError(
                 f"{self.folder / taken[0]} was not written by a batch, and would be lost. Choose another --out-dir."
             )

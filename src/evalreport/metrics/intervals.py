@@ -15,7 +15,7 @@ import numpy as np
 from evalreport.predictions import Bools, Floats, Ints
 from evalreport.results import Metric
 
-Scale = Literal["proportion", "share", "agreement", "loss", "free"]
+Scale = Literal["proportion", "few-misses", "share", "agreement", "loss", "free"]
 
 # Influences that cancel exactly on paper leave rounding of about this size.
 _NO_VARIANCE = 1e-26
@@ -79,10 +79,10 @@ class Sampling:
         """The estimate for grouped rows, from the sums of powers of the groups' influences."""
         # Few groups understate their own spread, and by luck can seem to beat independent rows. Neither is believed.
         variance = max(squares * by_rows.size / max(by_rows.size - 1, 1), by_rows.variance or 0.0)
-        if variance >= _NO_VARIANCE and by_rows.scale in ("proportion", "share"):
+        if variance >= _NO_VARIANCE and by_rows.scale in ("proportion", "few-misses", "share"):
             # Mistakes come a group at a time, and the sample may lack such a group.
             share = (by_rows.value or 0.0) / by_rows.span
-            variance += min(1.0, min(share, 1 - share) * by_rows.size / 5) * (by_rows.span / by_rows.size / 2) ** 2
+            variance += min(1.0, min(share, 1 - share) * by_rows.size / 5) * (by_rows.span / by_rows.size) ** 2 / 2
         # Satterthwaite's degrees of freedom: where a few groups carry the variance, it is itself unsure.
         unevenness = fourth_powers - squares**2 / self.units
         freedom = 2 * squares**2 / unevenness if unevenness > _NO_VARIANCE**2 else math.inf
@@ -149,19 +149,22 @@ def _wilson(estimate: Estimate, z: float) -> tuple[float, float]:
     return low * estimate.span, high * estimate.span
 
 
-def _share(estimate: Estimate, z: float) -> tuple[float, float]:
-    """Wilson's interval for what is not a plain proportion, mended where it rests on few misses."""
-    value, variance = _moments(estimate)
-    shortfall = estimate.span - value
-    if variance >= _NO_VARIANCE and 0 < value < estimate.span:
-        # A variance from m misses is itself unsure, and too small just when the value is flattering.
-        misses = max(min(value, shortfall) ** 2 / variance, 1)
-        estimate = replace(estimate, variance=variance * (1 + 2.5 / misses))
+def _modified_wilson(estimate: Estimate, z: float) -> tuple[float, float]:
+    """After a single miss Wilson's upper bound is too low. Brown, Cai and DasGupta raise it to Poisson's."""
     low, high = _wilson(estimate, z)
+    shortfall = estimate.span - _moments(estimate)[0]
     if shortfall / estimate.span * effective_size(estimate) < 1.5:
-        # After a single miss Wilson's upper bound is too low. Brown, Cai and DasGupta raise it to Poisson's.
         high = max(high, estimate.span + shortfall * math.log(math.erf(z / math.sqrt(2))))
     return low, high
+
+
+def _share(estimate: Estimate, z: float) -> tuple[float, float]:
+    """For what is not a plain proportion. A variance from few misses is too small just when the value flatters."""
+    value, variance = _moments(estimate)
+    if variance >= _NO_VARIANCE and 0 < value < estimate.span:
+        misses = max(min(value, estimate.span - value) ** 2 / variance, 1)
+        estimate = replace(estimate, variance=variance * (1 + 2.5 / misses))
+    return _modified_wilson(estimate, z)
 
 
 def _agreement(estimate: Estimate, z: float) -> tuple[float, float]:
@@ -182,6 +185,7 @@ def _wald(estimate: Estimate, z: float) -> tuple[float, float]:
 
 _INTERVALS = {
     "proportion": ("wilson", _wilson),
+    "few-misses": ("wilson-modified", _modified_wilson),
     "share": ("wilson-effective", _share),
     "agreement": ("wilson-effective", _agreement),
     "loss": ("log", _log),

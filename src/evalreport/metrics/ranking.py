@@ -185,4 +185,4 @@ def top_k(truth: Ints, scores: Floats | None, classes: int, sampling: Sampling) 
         for index, column in enumerate(scores):
             # As in scikit-learn, the later class wins a tie.
             ahead += (column > own) | ((column == own) & (truth < index))
-        yield from ((key, sampling.mean(ahead < k, "share")) for k, key in keys.items())
+        yield from ((key, sampling.mean(ahead < k, "few-misses")) for k, key in keys.items())
