@@ -82,7 +82,7 @@ class Sampling:
         if variance >= _NO_VARIANCE and by_rows.scale in ("proportion", "few-misses", "share"):
             # Mistakes come a group at a time, and the sample may lack such a group.
             share = (by_rows.value or 0.0) / by_rows.span
-            variance += min(1.0, min(share, 1 - share) * by_rows.size / 5) * (by_rows.span / by_rows.size) ** 2 / 2
+            variance += min(1.0, min(share, 1 - share) * by_rows.size / 5) * 0.6 * (by_rows.span / by_rows.size) ** 2
         # Satterthwaite's degrees of freedom: where a few groups carry the variance, it is itself unsure.
         unevenness = fourth_powers - squares**2 / self.units
         freedom = 2 * squares**2 / unevenness if unevenness > _NO_VARIANCE**2 else math.inf
@@ -150,11 +150,14 @@ def _wilson(estimate: Estimate, z: float) -> tuple[float, float]:
 
 
 def _modified_wilson(estimate: Estimate, z: float) -> tuple[float, float]:
-    """After a single miss Wilson's upper bound is too low. Brown, Cai and DasGupta raise it to Poisson's."""
+    """After up to three misses Wilson's upper bound is too low. Brown, Cai and DasGupta raise it to Poisson's."""
     low, high = _wilson(estimate, z)
     shortfall = estimate.span - _moments(estimate)[0]
-    if shortfall / estimate.span * effective_size(estimate) < 1.5:
-        high = max(high, estimate.span + shortfall * math.log(math.erf(z / math.sqrt(2))))
+    if (misses := max(shortfall / estimate.span * effective_size(estimate), 1)) < 3.5:
+        one_sided = NormalDist().inv_cdf(min(math.erf(z / math.sqrt(2)), 1 - 1e-15))
+        # Wilson and Hilferty's form of Poisson's lower limit, as a share of the misses seen.
+        least = max(1 - 1 / (9 * misses) - one_sided / (3 * math.sqrt(misses)), 0) ** 3
+        high = max(high, estimate.span - shortfall * least)
     return low, high
 
 
