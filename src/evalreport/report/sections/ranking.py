@@ -7,6 +7,7 @@ from evalreport.report.charts import DIAGONAL, GREY, INK, Pen, Plot, Series, pen
 from evalreport.report.view import Figure, Figures, Section
 from evalreport.results import EXAMPLES, MANY_CLASSES, Curve, CurveSet, Result
 
+_HEIGHT = 61  # leaves the curves of a few classes room on the page of their table
 _AVERAGE_PENS = {"micro": Pen(GREY, (1, 1.2), 1.3), "macro": Pen(INK, (3.5, 1.5), 1.3)}
 
 
@@ -15,7 +16,7 @@ def roc_plot(say: Language, series: Sequence[Series]) -> Plot:
         percent_axis(say("axis.false_alarms")),
         percent_axis(say("axis.sensitivity")),
         [DIAGONAL, *series],
-        64,
+        _HEIGHT,
         say("metric.roc_auc.short"),
     )
 
@@ -25,7 +26,7 @@ def precision_recall_plot(say: Language, series: Sequence[Series]) -> Plot:
         percent_axis(say("axis.recall")),
         percent_axis(say("axis.precision")),
         series,
-        64,
+        _HEIGHT,
         say("metric.average_precision.name"),
     )
 
