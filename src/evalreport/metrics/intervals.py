@@ -18,7 +18,7 @@ from evalreport.results import Metric
 Scale = Literal["proportion", "few-misses", "share", "agreement", "loss", "free"]
 
 # Influences that cancel exactly on paper leave rounding of about this size.
-_NO_VARIANCE = 1e-26
+NO_VARIANCE = 1e-26
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,6 @@ class Sampling:
     def units(self) -> int:
         return self.rows if self.groups is None else int(self.groups.max()) + 1
 
-    def units_among(self, rows: Bools | Ints) -> int:
-        if self.groups is not None:
-            return len(np.unique(self.groups[rows]))
-        return int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
-
     def units_by_class(self, labels: Ints, classes: int) -> Ints:
         if self.groups is not None:
             labels = np.unique(self.groups.astype(np.int64) * classes + labels) % classes
@@ -79,13 +74,13 @@ class Sampling:
         """The estimate for grouped rows, from the sums of powers of the groups' influences."""
         # Few groups understate their own spread, and by luck can seem to beat independent rows. Neither is believed.
         variance = max(squares * by_rows.size / max(by_rows.size - 1, 1), by_rows.variance or 0.0)
-        if variance >= _NO_VARIANCE and by_rows.scale in ("proportion", "few-misses", "share"):
+        if variance >= NO_VARIANCE and by_rows.scale in ("proportion", "few-misses", "share"):
             # Mistakes come a group at a time, and the sample may lack such a group.
             share = (by_rows.value or 0.0) / by_rows.span
             variance += min(1.0, min(share, 1 - share) * by_rows.size / 5) * 0.6 * (by_rows.span / by_rows.size) ** 2
         # Satterthwaite's degrees of freedom: where a few groups carry the variance, it is itself unsure.
         unevenness = fourth_powers - squares**2 / self.units
-        freedom = 2 * squares**2 / unevenness if unevenness > _NO_VARIANCE**2 else math.inf
+        freedom = 2 * squares**2 / unevenness if unevenness > NO_VARIANCE**2 else math.inf
         return replace(by_rows, variance=variance, freedom=max(round(min(freedom, by_rows.size - 1)), 2))
 
     def mean(self, values: Floats | Bools, scale: Scale = "proportion", span: float = 1.0) -> Estimate:
@@ -101,7 +96,7 @@ class Sampling:
         value = int(np.count_nonzero(hits)) / total
         if self.groups is None:
             return Estimate(value, value * (1 - value) / total, total, "proportion")
-        return self.estimate(value, (hits - value * among) / total, self.units_among(among), "proportion")
+        return self.estimate(value, (hits - value * among) / total, len(np.unique(self.groups[among])), "proportion")
 
     def metric(self, estimate: Estimate) -> Metric:
         if estimate.value is None or estimate.variance is None:
@@ -132,7 +127,7 @@ def effective_size(estimate: Estimate) -> float:
     """How many independent trials would give a share this variance."""
     value, variance = _moments(estimate)
     share = value / estimate.span
-    if variance < _NO_VARIANCE or not 0 < share < 1:
+    if variance < NO_VARIANCE or not 0 < share < 1:
         return estimate.size
     return share * (1 - share) * estimate.span**2 / variance
 
@@ -164,7 +159,7 @@ def _modified_wilson(estimate: Estimate, z: float) -> tuple[float, float]:
 def _share(estimate: Estimate, z: float) -> tuple[float, float]:
     """For what is not a plain proportion. A variance from few misses is too small just when the value flatters."""
     value, variance = _moments(estimate)
-    if variance >= _NO_VARIANCE and 0 < value < estimate.span:
+    if variance >= NO_VARIANCE and 0 < value < estimate.span:
         misses = max(min(value, estimate.span - value) ** 2 / variance, 1)
         estimate = replace(estimate, variance=variance * (1 + 2.5 / misses))
     return _modified_wilson(estimate, z)

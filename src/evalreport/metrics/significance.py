@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.metrics.intervals import Estimate, Sampling, sum_of_squares
+from evalreport.metrics.intervals import NO_VARIANCE, Estimate, Sampling, sum_of_squares
 from evalreport.predictions import Floats
 from evalreport.results import Difference
 
@@ -67,7 +67,7 @@ def _p_value(value: float, influence: Floats, size: float, sampling: Sampling) -
     variance = sum_of_squares(influence)
     if abs(value) < 1e-12:
         return 1.0
-    if variance < 1e-26:
+    if variance < NO_VARIANCE:
         # Every unit leans the same way by the same amount, which leaves the sign test.
         return min(1.0, 2 * math.pow(0.5, size))
     if sampling.groups is None:

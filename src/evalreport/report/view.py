@@ -164,9 +164,9 @@ class Report:
         return [figure for block in blocks if isinstance(block, Figures) for figure in block.figures]
 
 
-def metric_cell(say: Language, key: str, metric: Metric | None, with_reason: bool = True) -> Cell:
+def metric_cell(say: Language, key: str, metric: Metric | None) -> Cell:
     if metric is None or metric.value is None:
-        return Cell(metric_value(key, None), say(f"reason.{metric.reason}") if metric and with_reason else "")
+        return Cell(metric_value(key, None), say(f"reason.{metric.reason}") if metric else "")
     return Cell(metric_value(key, metric.value), say.interval(key, metric), metric.value)
 
 

@@ -47,6 +47,7 @@ def first_line(error: BaseException) -> str:
 
 @cache
 def _imported(path: Path, modified: int) -> ModuleType:
+    """`modified` is only part of the cache's key, so that an edited file is run again."""
     name = path.stem if path.stem not in sys.modules else f"_evalreport_{path.stem}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
