@@ -1,6 +1,7 @@
 """The array types that all layers share, and work on large arrays. A matrix of scores has a row for each class."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger]
 Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
+Totals = NDArray[Any]  # sums of weights or, in half the memory, counts
 
 _BLOCK = 50_000  # rows whose working arrays stay in the processor's cache
 

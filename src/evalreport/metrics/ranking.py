@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, Ints, blocks, score_of, sorting, without_repeats
+from evalreport.core.arrays import Bools, Floats, Ints, Totals, blocks, score_of, sorting, without_repeats
 from evalreport.core.parallel import both, map_columns
 from evalreport.metrics import macro_curve
 from evalreport.metrics.averages import allowing_for_small_classes
@@ -14,7 +14,6 @@ from evalreport.metrics.sampling import Sampling
 from evalreport.metrics.sweep import (
     Area,
     Sweep,
-    Totals,
     places_of_positives,
     slot_edges,
     slots_among,
@@ -184,7 +183,7 @@ class _Ranker:
         slopes = np.zeros(len(self._truth))
         for places in self._pooled_places:
             _add_by_place(area.slopes, places, [(slopes, 1.0)])
-        return replace(self._sampling.estimate(area.value, slopes, scale=scale), bias=area.bias)
+        return replace(self._sampling.estimate(area.value, slopes, scale=scale), bias=area.allowances.bias)
 
     def _areas(self, area_of: AreaOf, micro: Estimate) -> Areas:
         per_class = [undefined("class-absent")] * len(self._scores)
@@ -207,7 +206,7 @@ class _Ranker:
             estimate = Estimate(area.value, float(variance), size, scale)
         else:
             estimate = sampling.estimate(area.value, area.slopes.take(ranked.places), size, scale)
-        return area.allowed_for(replace(estimate, grain=max(estimate.step, self._heaviest_share(index))))
+        return area.allowances.added_to(replace(estimate, grain=max(estimate.step, self._heaviest_share(index))))
 
     def _heaviest_share(self, index: int) -> float:
         """As in Fay and Feuer's interval, the miss that a weighted sample lacks is as heavy as its heaviest case."""

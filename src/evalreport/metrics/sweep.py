@@ -7,20 +7,17 @@ All that a case does to a curve follows from its place. A negative's place is it
 come after those, one for each threshold.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evalreport.core.arrays import Floats, Ints
-from evalreport.metrics.estimates import Estimate
+from evalreport.core.arrays import Floats, Ints, Totals
+from evalreport.metrics import small_samples
+from evalreport.metrics.small_samples import Allowances
 
 TIED = slice(1, None, 2)  # the slots that are tied with a threshold
-_MANY_POSITIVES = 20_000  # from here on, the bias of an average precision is nothing beside its sampling error
 
 Points = tuple[Floats, Floats]
-Totals = NDArray[Any]  # sums of weights or, in half the memory, counts
 
 
 def slot_edges(ordered: Floats, thresholds: Floats) -> Ints:
@@ -90,9 +87,7 @@ class Area:
 
     value: float
     slopes: Floats  # in each place
-    bias: float = 0.0
-    grain: float = 0.0  # how far one more negative would move it, if it scored among the positives
-    further_variance: float = 0.0  # beyond that from the slopes
+    allowances: Allowances = field(default_factory=Allowances)
 
     @property
     def negative_slopes(self) -> Floats:
@@ -103,11 +98,6 @@ class Area:
     def positive_slopes(self) -> Floats:
         """At each threshold."""
         return split_places(self.slopes)[1]
-
-    def allowed_for(self, estimate: Estimate) -> Estimate:
-        """The estimate that was made from these slopes, with what they leave out."""
-        variance = estimate.moments()[1] + self.further_variance
-        return replace(estimate, variance=variance, bias=self.bias, grain=max(estimate.step, self.grain))
 
 
 @dataclass(frozen=True)
@@ -186,34 +176,20 @@ class Sweep:
         positive_slopes += precision
 
         negative_weight = float(self.negatives.sum() / self.negative_count)
-        if min(self.positive_count, positives / negative_weight) > _MANY_POSITIVES:
+        if not small_samples.are_few(self.positive_count, positives, negative_weight):
             return area
-        return self._with_small_sample_terms(area, negative_weight)
-
-    def _with_small_sample_terms(self, area: Area, negative_weight: float) -> Area:
-        """At the top of the ranking a precision rests on a few cases, where slopes understate what one of them does.
-
-        Leaving each out shows it: a positive flatters the precision at its own score, and a negative harms it more
-        than its slope says.
-        """
         true_positives, false_positives = self.cumulative_totals()
-        flagged = true_positives + false_positives
-        precision = true_positives / flagged
-        positives = self.positives.sum()
-        shares = self.positives / positives
-
-        own_weight = np.minimum(positives / self.positive_count, self.positives)
-        own_gain = (1 - precision) * own_weight / np.maximum(flagged - own_weight, own_weight)
-        less_a_negative = np.maximum(flagged - negative_weight, true_positives)
-        jackknife_bias = false_positives * precision * (1 / less_a_negative - 1 / flagged)
-        left_out_slopes = np.concatenate([[0.0], (shares * precision / less_a_negative).cumsum().repeat(2)])
-        understated = self.negatives * negative_weight * (left_out_slopes**2 - area.negative_slopes**2)
-        return replace(
-            area,
-            bias=float((shares * (own_gain + jackknife_bias)).sum()),
-            grain=area.value * negative_weight / (positives + negative_weight),
-            further_variance=float(understated.sum()),
+        curve = small_samples.PrecisionCurve(
+            value=value,
+            positives=self.positives,
+            negatives=self.negatives,
+            true_positives=true_positives,
+            false_positives=false_positives,
+            negative_slopes=negative_slopes,
+            positive_weight=positives / self.positive_count,
+            negative_weight=negative_weight,
         )
+        return replace(area, allowances=small_samples.of_average_precision(curve))
 
     def roc_points(self) -> Points:
         """False and true positive rates at every corner, from (0, 0) to (1, 1)."""

@@ -142,7 +142,7 @@ class LabelRanker:
             slopes[area_of] = np.append(area.negative_slopes, 0).take(slots)
             slopes[area_of][members] = area.positive_slopes[own_thresholds]
             estimate = sampling.estimate(area.value, slopes[area_of], size, scale)
-            estimates[area_of] = area.allowed_for(replace(estimate, grain=max(estimate.step, heaviest_share)))
+            estimates[area_of] = area.allowances.added_to(replace(estimate, grain=max(estimate.step, heaviest_share)))
         return _RankedLabel(sweep, estimates, slopes)
 
     def _pooled_sweep(self) -> Sweep | None:
@@ -189,7 +189,7 @@ class LabelRanker:
             slopes += negative_slopes.take(slots)
         estimate = self._sampling.estimate(area.value, slopes, self._labelled_size, AREA_SCALES[area_of])
         influence = self._sampling.by_unit(self._sampling.weighted(slopes))
-        return area.allowed_for(allowing_for_clusters(estimate, influence))
+        return area.allowances.added_to(allowing_for_clusters(estimate, influence))
 
 
 def _slots_among(thresholds: Floats, ordered: Floats) -> Ints:
