@@ -16,7 +16,7 @@ from evalreport.core.findings import Finding, FindingKind
 from evalreport.core.provenance import EXAMPLES
 from evalreport.core.task import Needs
 from evalreport.metrics.estimates import Estimate, effective_size
-from evalreport.metrics.significance import beyond_chance, differ
+from evalreport.metrics.significance import NO_DIFFERENCE, beyond_chance, differ
 from evalreport.results.answers import FEWEST_POOLED
 
 FindingRule = Callable[[Evaluation], Finding | None]
@@ -160,12 +160,14 @@ def _no_better_than_majority(evaluation: Evaluation) -> Finding | None:
         return None
     commonest = int(evaluation.truth_shares.argmax())
     share = float(evaluation.truth_shares[commonest])
+    accuracy, _ = evaluation.estimate(catalog.ACCURACY).moments()
+    if accuracy > share + NO_DIFFERENCE:
+        return None
     guess_is_right = evaluation.cases.truth == commonest
     gain = evaluation.sampling.mean(evaluation.is_right - guess_is_right.astype(np.float64), "free")
     could_be_worth_having = _bound(gain, _ONE_SIDED) >= (1 - share) * _GAIN_WORTH_HAVING
-    if _bound(gain, 0) > 0 or could_be_worth_having:
+    if could_be_worth_having:
         return None
-    accuracy = evaluation.estimate(catalog.ACCURACY).value
     name = evaluation.cases.classes[commonest]
     return kinds.NO_BETTER_THAN_MAJORITY.found(accuracy=accuracy, share=share, name=name)
 

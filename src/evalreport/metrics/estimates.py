@@ -87,7 +87,7 @@ def undefined(reason: str) -> Estimate:
 
 def sum_of_squares(values: Floats) -> float:
     """On this thread: `@` would wake a BLAS pool that fights our own threads."""
-    return float(np.einsum("i,i", values, values))
+    return float(np.einsum("i,i", values, values, dtype=np.float64))
 
 
 def correlation(first: Floats, second: Floats) -> float:
@@ -95,7 +95,7 @@ def correlation(first: Floats, second: Floats) -> float:
     first_squares, second_squares = sum_of_squares(first), sum_of_squares(second)
     if min(first_squares, second_squares) < NO_VARIANCE:
         return 0.0
-    return float(np.einsum("i,i", first, second) / np.sqrt(first_squares * second_squares))
+    return float(np.einsum("i,i", first, second, dtype=np.float64) / np.sqrt(first_squares * second_squares))
 
 
 def effective_size(estimate: Estimate) -> float:
