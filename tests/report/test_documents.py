@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import numpy as np
+import pypdf
 import pytest
 from helpers import SAMPLES, Known, pdf_text, write
 from PIL import Image
@@ -101,14 +102,16 @@ def test_names_stay_text_and_bring_their_own_fonts(tmp_path):
 def test_rendering_fetches_nothing(tmp_path, element):
     Image.new("RGB", (4, 4)).save(tmp_path / "secret.png")
     with pytest.raises(OutputError, match=r"disallowed protocol.*secret\.png"):
-        typeset("<html lang=en>" + element.format((tmp_path / "secret.png").as_uri()), (), str)
+        typeset("<html lang=en>" + element.format((tmp_path / "secret.png").as_uri()), list)
 
 
-def test_a_figure_that_cannot_be_painted_is_an_error_and_no_gap():
-    with pytest.raises(OutputError, match="figure:roc"):
-        typeset(
-            '<html lang=en><svg width="9" height="9"><image href="figure:roc"/></svg>', ["roc"], lambda name: "<svg"
-        )
+def test_a_figure_with_letters_that_the_report_s_fonts_lack_is_still_drawn_and_described(tmp_path):
+    evaluate(["แมว", "dog"] * 5, ["แมว", "dog", "dog", "dog", "แมว"] * 2).save(tmp_path / "r.pdf")
+    reader = pypdf.PdfReader(tmp_path / "r.pdf")
+    assert not any(page.images for page in reader.pages)
+    assert "Predicted class" in "".join(page.extract_text() for page in reader.pages)
+    parts = [reader.get_object(number) for number in range(1, reader.trailer["/Size"])]
+    assert any("แมว → dog" in part.get("/Alt", "") for part in parts if isinstance(part, dict))
 
 
 def test_saved_json_renders_to_the_same_report(tmp_path):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 import numpy as np
+import pypdf
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
@@ -22,7 +23,8 @@ from evalreport.report.charts import BLUE, RED, Forest, ForestRow, Matrix, Pen, 
 from evalreport.report.documents import report_of
 from evalreport.report.language import decimal
 from evalreport.results.curves import Curve
-from evalreport.writers.figures.export import figure_files, figure_of, page_svg
+from evalreport.writers.drawings import blank_picture
+from evalreport.writers.figures.export import figure_files, figure_of, page_drawing, page_svg
 from evalreport.writers.figures.labels import fitted_apart, text_width
 from evalreport.writers.figures.layout import COLUMN, PAGE, characters_in, frame_of
 from evalreport.writers.fonts import font_face_rules
@@ -75,29 +77,50 @@ def picture(chart):
     return Image.open(io.BytesIO(figure_files(chart, COLUMN, ("png",), DPI)["png"]))
 
 
-def picture_in_pdf(chart):
+def pdf_of(chart, is_svg=False):
     frame = frame_of(chart, COLUMN)
     style = f"{font_face_rules(characters_in(chart))} @page {{ size: {frame.width}mm {frame.height}mm; margin: 0 }}"
-    style += "body { margin: 0 } img { display: block }"
-    html = f'<html lang=en><style>{style}</style><img src="figure:it" alt="it">'
-    pdf = typeset(html, ["it"], lambda name: page_svg(chart, COLUMN, name))
-    done = subprocess.run(["pdftoppm", "-r", str(DPI), "-singlefile"], input=pdf, capture_output=True, check=True)
+    style += f"body {{ margin: 0 }} img, svg {{ display: block; width: {frame.width}mm; height: {frame.height}mm }}"
+    element = page_svg(chart, COLUMN, "it") if is_svg else f'<img src="{blank_picture(1)}" alt="it">'
+    return typeset(f"<html lang=en><style>{style}</style>{element}", lambda: [page_drawing(chart, COLUMN)])
+
+
+def picture_in_pdf(chart, is_svg=False):
+    command = ["pdftoppm", "-r", str(DPI), "-singlefile"]
+    done = subprocess.run(command, input=pdf_of(chart, is_svg), capture_output=True, check=True)
+    assert not done.stderr
     return Image.open(io.BytesIO(done.stdout))
 
 
-def difference(first, second):
+def picture_of_svg(chart):
+    return picture_in_pdf(chart, is_svg=True)
+
+
+def difference(first, second, blur=6):
     """The most that they differ anywhere, once the edges of letters are blurred away."""
-    blurred = [image.convert("RGB").resize(first.size).filter(ImageFilter.GaussianBlur(6)) for image in (first, second)]
+    blurred = [
+        image.convert("RGB").resize(first.size).filter(ImageFilter.GaussianBlur(blur)) for image in (first, second)
+    ]
     return np.abs(np.asarray(blurred[0], int) - np.asarray(blurred[1], int)).max()
 
 
-@pytest.mark.parametrize("draw", [picture, picture_in_pdf])
+@pytest.mark.parametrize("draw", [picture, picture_in_pdf, picture_of_svg])
 @pytest.mark.parametrize("name", PICTURED)
 def test_against_baseline_images(name, draw):
     baseline, drawn = Image.open(BASELINE / f"{name}.png"), draw(PICTURED[name])
     assert drawn.width / drawn.height == pytest.approx(baseline.width / baseline.height, rel=0.02)
     assert difference(baseline, drawn) < 32
     assert difference(baseline, drawn.transpose(Image.Transpose.FLIP_TOP_BOTTOM)) > 32
+
+
+def test_a_pdf_s_figure_has_the_right_glyph_and_character_in_each_typeface():
+    # More characters than one mapping to Unicode may hold, from all over the CJK font.
+    labels = ["".join(chr(start + 83 * step) for step in range(9)) for start in range(0x4E00, 0x9000, 1500)]
+    chart = plot_of([*labels, "한글 かな 𠮷", "Ωж é ☂ ∮"], value="")
+    assert difference(picture_of_svg(chart), picture_in_pdf(chart), blur=2) < 50
+    (page,) = pypdf.PdfReader(io.BytesIO(pdf_of(chart)), strict=True).pages
+    assert all(series.label in page.extract_text() for series in chart.series)
+    assert not page.images
 
 
 def drawn(result, name):

@@ -77,6 +77,6 @@ def _typesetter(is_needed: bool) -> AbstractContextManager["Typesetter"]:
         from evalreport.cli.typesetter import typesetter_process
 
         return typesetter_process()
-    from evalreport.writers.typesetting import typeset_here
+    from evalreport.writers.typesetting import typeset
 
-    return nullcontext(typeset_here)
+    return nullcontext(typeset)

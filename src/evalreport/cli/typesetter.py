@@ -4,18 +4,22 @@ import multiprocessing
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.queues import Queue
+from typing import TYPE_CHECKING
 
 from evalreport.core.errors import OutputError
 from evalreport.core.worker_process import serve_parent
 from evalreport.writers.scratch import explaining_scratch_errors
-from evalreport.writers.typesetting import Typesetter, typeset
+from evalreport.writers.typesetting import Draw, Typesetter, typeset
 
-_drawn_figures: "Queue[tuple[str, str]]"  # in the second process: each figure's name and SVG, as it is drawn
+if TYPE_CHECKING:
+    from evalreport.writers.drawings import Drawing
+
+_drawings: "Queue[Sequence[Drawing]]"  # in the second process: the figures, once the first has drawn them
 
 
 @contextmanager
@@ -24,19 +28,18 @@ def typesetter_process() -> Iterator[Typesetter]:
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     os.environ["PYTHONSAFEPATH"] = "1"  # or a spawned process would import from the current folder
     with explaining_scratch_errors():
-        drawn_figures: Queue[tuple[str, str]] = context.Queue()
-        drawn_figures.cancel_join_thread()  # after an error, nobody takes the figures that are left
+        drawings: Queue[Sequence[Drawing]] = context.Queue()
+        drawings.cancel_join_thread()  # after an error, nobody takes the figures
         # WeasyPrint copies the report's fonts to temporary files.
         folder = tempfile.TemporaryDirectory(prefix="evalreport-", ignore_cleanup_errors=True)
-    with folder as scratch, ProcessPoolExecutor(1, context, _start, (scratch, drawn_figures)) as executor:
+    with folder as scratch, ProcessPoolExecutor(1, context, _start, (scratch, drawings)) as executor:
         executor.submit(_warm_up)
         workers = multiprocessing.active_children()
 
-        def typeset_there(html: str, figures: Sequence[str], draw: Callable[[str], str]) -> bytes:
+        def typeset_there(html: str, draw: Draw) -> bytes:
             try:
-                pdf = executor.submit(_typeset, html, figures)
-                for name in figures:
-                    drawn_figures.put((name, draw(name)))
+                pdf = executor.submit(_typeset, html)
+                drawings.put(draw())
                 return pdf.result()
             except BrokenProcessPool as error:
                 raise OutputError("The process that lays out the PDF stopped, perhaps for want of memory.") from error
@@ -50,24 +53,16 @@ def typesetter_process() -> Iterator[Typesetter]:
             raise
 
 
-def _start(scratch: str, drawn_figures: "Queue[tuple[str, str]]") -> None:
-    global _drawn_figures
-    _drawn_figures = drawn_figures
+def _start(scratch: str, drawings: "Queue[Sequence[Drawing]]") -> None:
+    global _drawings
+    _drawings = drawings
     serve_parent(scratch)
 
 
 def _warm_up() -> None:
     """Whatever fails here fails again for the report, and is raised then."""
-    typeset("<html lang=en><p>Fonts and style sheets are set up while the report is still being made.", (), str)
+    typeset("<html lang=en><p>Fonts and style sheets are set up while the report is still being made.", list)
 
 
-def _typeset(html: str, figures: Sequence[str]) -> bytes:
-    received: dict[str, str] = {}
-
-    def wait_for(wanted: str) -> str:
-        while wanted not in received:
-            name, svg = _drawn_figures.get()
-            received[name] = svg
-        return received[wanted]
-
-    return typeset(html, figures, wait_for)
+def _typeset(html: str) -> bytes:
+    return typeset(html, _drawings.get)

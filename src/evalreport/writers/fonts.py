@@ -2,6 +2,7 @@
 
 import base64
 import importlib.util
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,8 +29,11 @@ class Typeface:
     weight: int = 400
 
 
-class _Glyph(NamedTuple):
+class Glyph(NamedTuple):
+    """How a character is set."""
+
     typeface: Typeface
+    number: int  # 0 is the box that stands for a missing character
     width: float  # in ems
 
 
@@ -50,26 +54,31 @@ def _font(typeface: Typeface) -> hb.Font:
 
 
 @cache
-def _glyph(character: str) -> _Glyph:
+def glyph(character: str) -> Glyph:
     """From the first typeface that has the character."""
     for typeface in _IN_ORDER_OF_CHOICE:
         font = _font(typeface)
         number = font.get_nominal_glyph(ord(character))
         if number:
-            return _Glyph(typeface, font.get_glyph_h_advance(number) / font.face.upem)
-    return _Glyph(_REGULAR, 1.0)
+            return Glyph(typeface, number, font.get_glyph_h_advance(number) / font.face.upem)
+    return Glyph(_REGULAR, 0, 1.0)
 
 
-def typefaces(text: str) -> list[Typeface]:
+def typefaces(text: Iterable[str]) -> list[Typeface]:
     """The regular typeface, and any other that the text needs."""
-    needed = {_glyph(character).typeface for character in set(text)}
+    needed = {glyph(character).typeface for character in set(text)}
     needed.add(_REGULAR)
     return [typeface for typeface in _IN_ORDER_OF_CHOICE if typeface in needed]
 
 
+def have_all(text: str) -> bool:
+    """Whether the text can be set without a font of the system's."""
+    return all(glyph(character).number for character in set(text))
+
+
 def width(text: str) -> float:
     """The width of the text in ems."""
-    return sum(_glyph(character).width for character in text)
+    return sum(glyph(character).width for character in text)
 
 
 def font_face_rules(text: str) -> str:
@@ -77,20 +86,22 @@ def font_face_rules(text: str) -> str:
     characters = set(text)
     rules = []
     for typeface in (_BOLD, *typefaces(text)):
-        data = base64.b64encode(_subset(typeface, characters)).decode()
+        data = base64.b64encode(subset(typeface, characters).blob.data).decode()
         source = f'url("data:font/otf;base64,{data}")'
         rules.append(f"@font-face {{ font-family: {typeface.family}; font-weight: {typeface.weight}; src: {source} }}")
     return "\n".join(rules)
 
 
-def _subset(typeface: Typeface, characters: set[str]) -> bytes:
+def subset(typeface: Typeface, characters: Iterable[str], keep_numbers: bool = False) -> hb.Face:
+    """A font with those of the characters that this typeface sets. `keep_numbers` keeps each `Glyph.number`."""
     wanted = hb.SubsetInput()
     wanted.unicode_set.add(ord(" "))
     for character in characters:
-        if _glyph(character).typeface.family == typeface.family:
+        if glyph(character).typeface.family == typeface.family:
             wanted.unicode_set.add(ord(character))
     # Without ligatures, the text of a PDF is found by searching for it.
     wanted.layout_feature_tag_set.discard(int.from_bytes(b"liga"))
     wanted.flags |= hb.SubsetFlags.NO_HINTING
-    font: bytes = hb.subset(_font(typeface).face, wanted).blob.data
-    return font
+    if keep_numbers:
+        wanted.flags |= hb.SubsetFlags.RETAIN_GIDS
+    return hb.subset(_font(typeface).face, wanted)

@@ -66,7 +66,7 @@ def _cell_data(lists: CellLists) -> dict[str, Any]:
 
 
 def page(template: str, unseen_text: str = "", **values: Any) -> str:
-    """A template filled in, with the fonts that it needs. `unseen_text` is that of figures which it only links to."""
+    """A template filled in, with the fonts that it needs. `unseen_text` is what it may gain afterwards."""
     html = _environment().get_template(template).render(**values)
     rules = fonts.font_face_rules(html + unseen_text + _ESCAPED_OR_GENERATED)
     before, _, after = html.partition("<style>\n" + _FONT_RULES)

@@ -4,39 +4,39 @@ from markupsafe import Markup
 
 from evalreport.report.blocks import Figure
 from evalreport.results.storage import results_in
+from evalreport.writers import fonts
 from evalreport.writers.abridging import MARKS, abridged_page
+from evalreport.writers.drawings import Drawing, blank_picture
+from evalreport.writers.figures.labels import one_line
 from evalreport.writers.figures.layout import characters_in, frame_of, report_width
 from evalreport.writers.html import report_page
 from evalreport.writers.rendering import Rendering
-from evalreport.writers.typesetting import FIGURE_SCHEME
 
-# WeasyPrint asks for an image inside an `svg` only when it paints it. So a second process can lay out the pages
-# while this one is still drawing the figures.
-_PLACE_FOR_FIGURE = Markup(
-    '<svg class="picture" xmlns="http://www.w3.org/2000/svg" width="{width}mm" height="{height:.2f}mm">'
-    '<title>{description}</title><image href="{address}" width="{width}mm" height="{height:.2f}mm"/></svg>'
-)
+_BLANK = Markup('<img class="picture" src="{address}" alt="{words}" style="width: {width}mm; height: {height:.2f}mm">')
 
 
 def write(rendering: Rendering) -> bytes:
     """The PDF."""
     report = rendering.report
-    figures = {figure.name: figure for figure in report.figures()}
+    to_draw: list[Figure] = []
 
-    def place_for(figure: Figure) -> Markup:
-        frame = frame_of(figure.chart, report_width(figure.chart))
-        return _PLACE_FOR_FIGURE.format(
-            width=frame.width,
-            height=frame.height,
-            description=figure.in_words(report.say),
-            address=FIGURE_SCHEME + figure.name,
-        )
+    def picture(figure: Figure) -> Markup:
+        width = report_width(figure.chart)
+        words = figure.in_words(report.say)
+        if not fonts.have_all(one_line(characters_in(figure.chart))):
+            # Only WeasyPrint can find the other characters among the system's fonts.
+            opening, _, content = rendering.svg(figure, width).partition(">")
+            return Markup(opening) + Markup(' class="picture"><title>{}</title>').format(words) + Markup(content)
+        to_draw.append(figure)
+        height = frame_of(figure.chart, width).height
+        return _BLANK.format(address=blank_picture(len(to_draw)), words=words, width=width, height=height)
 
-    def draw(name: str) -> str:
-        return rendering.svg(figures[name], report_width(figures[name].chart))
+    def draw() -> list[Drawing]:
+        from evalreport.writers.figures.export import page_drawing
 
-    text_of_figures = "".join(characters_in(figure.chart) for figure in figures.values())
-    html = report_page(report, "print", place_for, text_of_figures + MARKS)
+        return [page_drawing(figure.chart, report_width(figure.chart)) for figure in to_draw]
+
+    html = report_page(report, "print", picture, MARKS)
     classes = [name for result in results_in(rendering.document) for name in result.classes]
     html = abridged_page(html, map(report.say.class_name, classes))
-    return rendering.typesetter(html, list(figures), draw)
+    return rendering.typesetter(html, draw)

@@ -5,13 +5,13 @@ from functools import cached_property
 from evalreport.report.blocks import Figure, Report
 from evalreport.report.documents import report_of
 from evalreport.results.storage import AnyDocument
-from evalreport.writers.typesetting import Typesetter, typeset_here
+from evalreport.writers.typesetting import Typesetter, typeset
 
 
 class Rendering:
     """One result on its way to any number of formats, with its blocks built and each figure drawn once."""
 
-    def __init__(self, document: AnyDocument, typesetter: Typesetter = typeset_here) -> None:
+    def __init__(self, document: AnyDocument, typesetter: Typesetter = typeset) -> None:
         self.document = document
         self.typesetter = typesetter
         self._drawn: dict[tuple[str, float], str] = {}

@@ -1,4 +1,4 @@
-"""HTML to PDF with WeasyPrint, which is given nothing to fetch but the report's own figures."""
+"""HTML to PDF with WeasyPrint, which is given nothing to fetch."""
 
 import contextlib
 import io
@@ -9,15 +9,18 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING
 
 from evalreport.core.errors import OutputError
 from evalreport.writers.scratch import explaining_scratch_errors
 
-FIGURE_SCHEME = "figure:"
+if TYPE_CHECKING:
+    import pydyf
 
-# Takes a page, the names of its figures, and a function that draws each as SVG.
-Typesetter = Callable[[str, Sequence[str], Callable[[str], str]], bytes]
+    from evalreport.writers.drawings import Drawing
+
+Draw = Callable[[], Sequence["Drawing"]]
+Typesetter = Callable[[str, Draw], bytes]  # does what `typeset` does
 
 _PANGO_LOCK = threading.Lock()
 _INSTALL_PANGO = {
@@ -59,7 +62,7 @@ class _ErrorLog(logging.Handler):
 
 @contextlib.contextmanager
 def _errors_raised() -> Iterator[None]:
-    """WeasyPrint logs a figure that it cannot load or paint, and goes on without it."""
+    """WeasyPrint logs a picture that it cannot load or paint, and goes on without it."""
     log = _ErrorLog()
     logger = logging.getLogger("weasyprint")
     logger.addHandler(log)
@@ -71,24 +74,15 @@ def _errors_raised() -> Iterator[None]:
         raise OutputError(f"WeasyPrint could not make the PDF. {log.messages[0]:.300}")
 
 
-def typeset(html: str, figures: Sequence[str], draw: Callable[[str], str]) -> bytes:
-    """The PDF of a page. Each of those figures is drawn when its turn comes to be painted."""
+def typeset(html: str, draw: Draw) -> bytes:
+    """The PDF of a page. The drawings for its blank pictures are asked for last."""
     weasyprint = _load_weasyprint()
+    from evalreport.writers.drawings import replace_blanks
 
-    class Fetcher(weasyprint.URLFetcher):  # type: ignore[name-defined, misc]
-        def fetch(self, url: str, headers: Any = None) -> Any:
-            name = url.removeprefix(FIGURE_SCHEME)
-            if name in figures:
-                return weasyprint.urls.URLFetcherResponse(url, draw(name), {"Content-Type": "image/svg+xml"})
-            return super().fetch(url, headers)
+    def add_figures(_: object, pdf: "pydyf.PDF") -> None:
+        replace_blanks(pdf, draw())
 
     with _PANGO_LOCK, explaining_scratch_errors(), _errors_raised():
-        page = weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"}))
-        pdf: bytes = page.write_pdf(pdf_tags=True)  # the tags hold the figures' text alternatives
+        page = weasyprint.HTML(string=html, url_fetcher=weasyprint.URLFetcher(allowed_protocols={"data"}))
+        pdf: bytes = page.write_pdf(finisher=add_figures, pdf_tags=True)  # the tags hold the text alternatives
     return pdf
-
-
-def typeset_here(html: str, figures: Sequence[str], draw: Callable[[str], str]) -> bytes:
-    """In this process. The figures come first, or WeasyPrint would swallow an error in drawing one."""
-    drawn = {name: draw(name) for name in figures}
-    return typeset(html, figures, drawn.__getitem__)

@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from matplotlib.backends.backend_svg import RendererSVG
@@ -9,9 +11,11 @@ from matplotlib.figure import Figure
 
 from evalreport.report.charts import Chart, Forest, Plot
 from evalreport.writers import fonts
+from evalreport.writers.drawings import Drawing
 from evalreport.writers.figures.forest import draw_forest
 from evalreport.writers.figures.layout import characters_in
 from evalreport.writers.figures.matrix import draw_matrix
+from evalreport.writers.figures.pdf_renderer import PageRenderer, PdfRenderer
 from evalreport.writers.figures.plot import draw_plot
 from evalreport.writers.figures.style import report_style, settings
 
@@ -24,7 +28,6 @@ _NO_METADATA: dict[str, Any] = {
 # The style sheet would reach into the page that holds the figure.
 _PROLOG_STYLE_AND_INDENTS = re.compile(r"(?s)^.*?(?=<svg)|<defs>\s*<style.*?</defs>|(?<=>)\s*\n\s*")
 _TAG = re.compile(r"<[^>]*>")
-_STYLE = re.compile(r'style="([^"]*)"')
 _BEYOND_HUNDREDTHS = re.compile(r"(?<=\.\d\d)\d+|\n")  # of a point
 _FONT_FAMILY = re.compile(r'(<text style="[^"]*?font-family: )[^;"]*')
 
@@ -47,8 +50,8 @@ def _draw(chart: Chart, width: float) -> Figure:
     return figure
 
 
-class _PageSVG(RendererSVG):
-    """Without a group around each artist. Groups triple the elements to typeset, and their ids recur on a page."""
+class _SvgRenderer(PageRenderer, RendererSVG):
+    """Without a group around each artist. Groups triple the elements, and their ids would recur on a page."""
 
     def open_group(self, s: str, gid: str | None = None) -> None:
         pass
@@ -56,39 +59,39 @@ class _PageSVG(RendererSVG):
     def close_group(self, s: str) -> None:
         pass
 
-    def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> tuple[float, float, float]:
-        """Without kerning, as WeasyPrint will set it. matplotlib then takes the height from the font."""
-        return fonts.width(s) * prop.get_size_in_points(), 0.0, 0.0
-
     def draw_text(self, *args: Any, mtext: Any = None, **kwargs: Any) -> None:
-        """Placed by its start. For each text with an anchor, WeasyPrint would add an object to the PDF."""
+        """Placed by its start, as in a PDF."""
         super().draw_text(*args, **kwargs)  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def _figure_for_page(chart: Chart, width: float) -> Iterator[Figure]:
+    """Its pixels are points. The page brings the fonts, so matplotlib need look for none but the first."""
+    with report_style(""):
+        figure = _draw(chart, width)
+        figure.set_dpi(_POINTS_IN_AN_INCH)
+        yield figure
+
+
+def page_drawing(chart: Chart, width: float) -> Drawing:
+    """The figure for a page of a PDF."""
+    with _figure_for_page(chart, width) as figure:
+        renderer = PdfRenderer(*figure.bbox.size)
+        figure.draw(renderer)
+    return renderer.drawing
 
 
 def page_svg(chart: Chart, width: float, name: str) -> str:
     """An `svg` element whose text stays text, in the page's fonts. `name` keeps its ids apart from other figures'."""
     output = io.StringIO()
-    with report_style(characters_in(chart)), settings({"svg.fonttype": "none", "svg.hashsalt": f"{name} {width}"}):
-        figure = _draw(chart, width)
-        figure.set_dpi(_POINTS_IN_AN_INCH)
-        page = figure.bbox
-        renderer: Any = _PageSVG(page.width, page.height, output, metadata=_NO_METADATA["svg"])  # type: ignore[no-untyped-call]
+    as_text = {"svg.fonttype": "none", "svg.hashsalt": f"{name} {width}"}
+    with _figure_for_page(chart, width) as figure, settings(as_text):
+        renderer: Any = _SvgRenderer(*figure.bbox.size, output, metadata=_NO_METADATA["svg"])  # type: ignore[no-untyped-call]
         figure.draw(renderer)
         renderer.finalize()
     svg = _PROLOG_STYLE_AND_INDENTS.sub("", output.getvalue())
     svg = _FONT_FAMILY.sub(rf"\1{fonts.FAMILIES}", svg)
-    return _TAG.sub(_lighter_tag, svg)
-
-
-def _lighter_tag(match: re.Match[str]) -> str:
-    """The same tag, with less for WeasyPrint to parse."""
-    tag = _BEYOND_HUNDREDTHS.sub("", match[0])
-    return _STYLE.sub(_as_attributes, tag)
-
-
-def _as_attributes(style: re.Match[str]) -> str:
-    declarations = (declaration.split(": ") for declaration in style[1].split("; "))
-    return " ".join(f'{name}="{value}"' for name, value in declarations)
+    return _TAG.sub(lambda tag: _BEYOND_HUNDREDTHS.sub("", tag[0]), svg)
 
 
 def figure_files(chart: Chart, width: float, formats: tuple[str, ...], dpi: int) -> dict[str, bytes]:
