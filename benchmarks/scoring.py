@@ -4,7 +4,8 @@ Images: ResNet-50 on synthetic JPEGs, beside the usual DataLoader loop.
 Texts: DistilBERT on synthetic reviews, beside the transformers pipeline with its defaults.
 
 It uses a GPU if there is one. Both sides are timed in this process, from the model's files to its answers, and `score`
-also writes its table and evaluates it.
+also writes its table and evaluates it. On a CPU, the floor is the time that the model's matrix products alone would
+take at the best rate that the machine reaches.
 """
 
 import os
@@ -18,7 +19,7 @@ import torch
 import torchvision
 import transformers
 from huggingface_hub import snapshot_download
-from measure import WORK, alternating, prepare
+from measure import WORK, alternating, prepare, timed
 from PIL import Image
 from torchvision import transforms
 
@@ -34,8 +35,10 @@ WORDS = (
     "the a this film plot story cast ending music is was and but not very quite rather never good bad dull warm funny "
     "slow clever flat moving tired fresh , ."
 )
-# The median number of words, and how many texts. Batching gains most on short ones.
-TEXT_SETS = {"sentences": (20, 2000), "paragraphs": (120, 300)}
+# The median number of words, the spread of its logarithm, and how many texts. Batching gains most on short ones.
+# Of the reviews, a tenth have under 13 words and a tenth over 125.
+TEXT_SETS = {"sentences": (20, 0.5, 400), "reviews": (40, 0.9, 200), "paragraphs": (120, 0.5, 80)}
+MATRIX_SIDE = 2048  # large enough for the best rate
 
 
 def jpegs(count):
@@ -56,10 +59,10 @@ def jpegs(count):
     return folder
 
 
-def reviews(median_words, count):
+def texts_file(median_words, spread, count):
     """Log-normal lengths, in no order."""
     rng = np.random.default_rng(0)
-    lengths = rng.lognormal(np.log(median_words), 0.5, count).clip(2, 500).astype(int)
+    lengths = rng.lognormal(np.log(median_words), spread, count).clip(2, 500).astype(int)
     texts = [" ".join(rng.choice(WORDS.split(), length)) for length in lengths]
     path = WORK / "reviews.csv"
     pd.DataFrame({"text": texts, "label": rng.integers(2, size=count)}).to_csv(path, index=False)
@@ -85,16 +88,33 @@ def usual_pipeline(folder, path):
     return [pipeline.model.config.label2id[answer["label"]] for answer in answers]
 
 
-def report(name, score, usual, target):
+def best_product_rate():
+    """Floating-point operations a second, in float32 on all the cores."""
+    matrix = torch.rand(MATRIX_SIDE, MATRIX_SIDE)
+    seconds = min(timed(lambda: matrix @ matrix) for _ in range(10))
+    return 2 * MATRIX_SIDE**3 / seconds
+
+
+def product_operations(pipeline, path):
+    """Of DistilBERT's linear layers. In the last, every token but the first needs only its key and its value."""
+    config = pipeline.model.config
+    weights_in_a_layer = 4 * config.dim**2 + 2 * config.dim * config.hidden_dim
+    weights_for_a_token = (config.n_layers - 1) * weights_in_a_layer + 2 * config.dim**2
+    tokens = pipeline.tokenizer(pd.read_csv(path)["text"].tolist())["input_ids"]
+    return 2 * weights_for_a_token * sum(map(len, tokens))
+
+
+def report(name, score, usual, target, floor=""):
     """Prints a row of the table in docs/performance.md."""
     answers = []
     ours, theirs = alternating(score, lambda: answers.append(usual()), REPEATS)
     same = np.mean(pd.read_parquet(TABLE)["y_predict"] == answers[-1])
-    print(f"| {name} | {ours:.1f} s | {theirs:.1f} s | {theirs / ours:.1f}x | {target}x | same top class: {same:.1%} |")
+    cells = [name, f"{ours:.1f} s", f"{theirs:.1f} s", f"{theirs / ours:.1f}x", f"{target}x", floor, f"{same:.1%}"]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def images(count):
-    count = count or {"cuda": 50_000, "cpu": 1000}[DEVICE]
+    count = count or {"cuda": 50_000, "cpu": 192}[DEVICE]
     folder = jpegs(count)
     if not WEIGHTS.exists():
         torch.save(timm.create_model("resnet50.a1_in1k", pretrained=True).state_dict(), WEIGHTS)
@@ -108,16 +128,22 @@ def images(count):
 def texts(count):
     transformers.logging.disable_progress_bar()
     folder = snapshot_download(TEXT_MODEL, allow_patterns=["*.json", "model.safetensors", "vocab.txt"])
-    transformers.pipeline("text-classification", folder)  # so that neither side pays for the imports
-    for kind, (median_words, usual_count) in TEXT_SETS.items():
-        path = reviews(median_words, count or usual_count)
+    pipeline = transformers.pipeline("text-classification", folder)  # so that neither side pays for the imports
+    rate = best_product_rate()
+    for kind, (median_words, spread, usual_count) in TEXT_SETS.items():
+        path = texts_file(median_words, spread, count or usual_count)
         name = f"`score --text`, DistilBERT, {count or usual_count:,} {kind}, {DEVICE}: the transformers pipeline"
+        floor = ""
+        if DEVICE == "cpu":
+            floor = f"{product_operations(pipeline, path) / rate:.1f} s at {rate / 1e9:.0f} GFLOP/s"
         score = partial(evalreport.score, folder, path, text="text", predictions=TABLE)
-        report(name, score, partial(usual_pipeline, folder, path), 2)
+        report(name, score, partial(usual_pipeline, folder, path), 2, floor)
 
 
 def main(arguments):
     prepare()
+    print("| input: the other side | ours | theirs | ratio | target | floor | same top class |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     benchmarks = [benchmark for benchmark in (images, texts) if benchmark.__name__ in arguments]
     count = next((int(argument) for argument in arguments if argument.isdecimal()), None)
     for benchmark in benchmarks or (images, texts):

@@ -16,7 +16,7 @@ from evalreport.core.files import Source, refuse_overwriting
 from evalreport.core.options import Options, Setting
 from evalreport.core.options.study import NONE
 from evalreport.core.study import CasesByKey, StudyCases
-from evalreport.reading.studies import completed, read_study
+from evalreport.reading.studies import TuningByKey, completed, read_study
 from evalreport.report.presentation import presented
 from evalreport.results.comparison import Comparison
 from evalreport.results.result import Result
@@ -54,10 +54,10 @@ def refuse_losing(given: Sequence[Any], options: Options) -> None:
     refuse_overwriting([options.mistakes], [Path(path) for path in inputs if isinstance(path, str | os.PathLike)])
 
 
-def result_of(read: CasesByKey, options: Options) -> OfOneModel:
+def result_of(read: CasesByKey, options: Options, tuning: TuningByKey | None = None) -> OfOneModel:
     """The report on one model's cases."""
     options.refuse_meaningless(Setting.ONE_MODEL)
-    return _of_one_model(completed(read, options), options)
+    return _of_one_model(completed(read, options, tuning), options)
 
 
 def file_result(source: Source, options: Options) -> OfOneModel:

@@ -91,3 +91,61 @@ def test_columns_that_speak_for_themselves(tmp_path, model, patients):
     result = evalreport.score(model, data, weight="none", **options)
     assert result.folds is not None
     assert figures(result) == figures(evalreport.evaluate_file(tmp_path / "p.csv", weight="none"))
+
+
+def in_splits(patients):
+    return patients.assign(split=np.array(["train", "val", "test"])[patients.third], id=range(ROWS))
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ({}, 80),
+        ({"where": "split=test"}, 80),
+        ({"where": "site=north"}, 40),
+        ({"group": "person", "aggregate": "max"}, 40),
+    ],
+)
+def test_tuning_on_a_split(tmp_path, model, patients, options, rows):
+    options = {"threshold": "youden", "tune_on": "val", **options}
+    data, table = write(tmp_path / "d.csv", in_splits(patients)), tmp_path / "p.csv"
+    result = evalreport.score(model, data, features="x", classes=CLASSES, predictions=table, **options)
+    later = evalreport.evaluate_file(table, **options)
+    assert (result.input.rows, result.threshold.tuned_on) == (rows, "val")
+    assert (figures(result), result.threshold) == (figures(later), later.threshold)
+    assert set(pd.read_csv(table).split) == {"val", "test"}
+
+
+def test_tuning_on_a_split_of_arrays(model, patients):
+    table = in_splits(patients)
+    arrays = {"x": table[["x"]].to_numpy(), "y": table.label.to_numpy(str), "split": table.split.to_numpy(str)}
+    result = evalreport.score(model, arrays, classes=CLASSES, calibrate=True, tune_on="val")
+    assert result.input.rows == 80
+    assert result.before_calibration is not None
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "mixes training rows with others"),
+        ({"where": "third>0"}, "has several held-out sets"),
+        ({"where": "split=test", "threshold": "youden", "tune_on": "dev"}, "no such set"),
+    ],
+)
+def test_refusals_do_not_wait_for_the_run(tmp_path, model, patients, options, cause):
+    model.register_forward_hook(lambda *_: pytest.fail("The model was run."))
+    with pytest.raises(evalreport.InputError, match=cause):
+        evalreport.score(model, write(tmp_path / "d.csv", in_splits(patients)), features="x", **options)
+
+
+def test_held_out_sets_are_pooled_when_asked(tmp_path, model, patients):
+    data = write(tmp_path / "d.csv", in_splits(patients))
+    assert evalreport.score(model, data, features="x", classes=CLASSES, where="split!=train").input.rows == 160
+
+
+def test_a_person_who_was_trained_on_is_found(tmp_path, model, patients):
+    table = in_splits(patients)
+    table.loc[0, "person"] = table.person.iloc[-1]
+    options = {"features": "x", "classes": CLASSES, "where": "split=test", "group": "person"}
+    result = evalreport.score(model, write(tmp_path / "d.csv", table), **options)
+    assert [finding.count for finding in result.findings if finding.code == "groups-leak"] == [2]

@@ -1,5 +1,8 @@
 """Text classifiers give, for each text, what the model gives for that text alone."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +24,10 @@ CONFIGS = {
     "xlm-roberta": {"max_position_embeddings": 13, "pad_token_id": 0, **SIZES},
     "electra": {"max_position_embeddings": 12, "pad_token_id": 0, "embedding_size": 4, **SIZES},
     "distilbert": {"max_position_embeddings": 12, "pad_token_id": 0, "hidden_dim": 8, **SIZES},
+    "albert": {"max_position_embeddings": 12, "pad_token_id": 0, "embedding_size": 4, **SIZES},
+    "camembert": {"max_position_embeddings": 13, "pad_token_id": 0, **SIZES},
+    "deberta-v2": {"max_position_embeddings": 12, "pad_token_id": 0, "relative_attention": True, **SIZES},
+    "convbert": {"max_position_embeddings": 12, "pad_token_id": 0, "embedding_size": 8, **SIZES},  # sees padding
     "gpt2": {"n_positions": 12, "n_embd": 8, "n_layer": 1, "n_head": 1, "bos_token_id": 2, "eos_token_id": 3},
 }
 
@@ -122,3 +129,46 @@ def test_texts_that_look_like_other_cells_stay_texts(tmp_path, scored):
     texts = ["good", "N/A", "null", "007", 'not "bad",\nvery good', "=good", "Total", "None"]
     data = write(tmp_path / "d.csv", {"text": texts, "label": [0, 1] * 4})
     assert same(scored(tmp_path / "saved", data, text="text")[1], logits(texts))
+
+
+def test_each_core_runs_batches_of_its_own(tmp_path, scored, reviews, monkeypatch):
+    logits = classifier(tmp_path / "saved")
+    many = pd.concat([reviews] * 4)
+    expected = logits(many.sentence)
+    settings = set()
+    forward = transformers.BertForSequenceClassification.forward
+
+    def watched(self, **tokens):
+        if threading.current_thread() is not threading.main_thread():
+            settings.add((torch.get_num_threads(), torch.is_grad_enabled()))
+        return forward(self, **tokens)
+
+    monkeypatch.setattr(transformers.BertForSequenceClassification, "forward", watched)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        assert same(
+            scored(tmp_path / "saved", write(tmp_path / "d.csv", many), text="sentence", batch_size=1)[1], expected
+        )
+        assert settings == {(1, False)}
+        with ThreadPoolExecutor(1) as later:
+            assert (torch.get_num_threads(), later.submit(torch.get_num_threads).result()) == (3, 3)
+    finally:
+        torch.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("options", [{}, {"where": "site=b"}, {"sets": "site"}])
+def test_the_table_of_mistakes_has_the_texts(tmp_path, reviews, options):
+    logits = classifier(tmp_path / "saved")
+    is_wrong = logits(reviews.sentence).argmax(dim=1).numpy() != (reviews.label == "Positive")
+    if "where" in options:
+        is_wrong &= reviews.site == "b"
+    reviews.loc[3, "label"] = ""
+    is_wrong[3] = False
+    data = write(tmp_path / "d.csv", reviews.assign(id=range(12)))
+    outputs = {"predictions": tmp_path / "p.parquet", "mistakes": tmp_path / "wrong.parquet"}
+    evalreport.score(tmp_path / "saved", data, text="sentence", **outputs, **options)
+    mistakes = pd.read_parquet(tmp_path / "wrong.parquet")
+    assert is_wrong.any()
+    assert dict(zip(mistakes.IMAGE.astype(int), mistakes.sentence, strict=True)) == reviews.sentence[is_wrong].to_dict()
+    assert "sentence" not in pd.read_parquet(tmp_path / "p.parquet")

@@ -9,34 +9,42 @@ import pyarrow as pa
 from evalreport.core.options import ReadingOptions
 from evalreport.core.schema import Evidence, LabelCells, Labelling, Schema, ScoreReading
 from evalreport.core.study import CasesByKey
+from evalreport.decoding.leaks import leaking_rows, with_leaks
 from evalreport.reading.multilabel import read_labels
-from evalreport.reading.tables import read_parts, with_hash
+from evalreport.reading.tables import read_parts
 from evalreport.schema.classes import ClassList
 from evalreport.schema.layout import RoleSheet, Values
 from evalreport.schema.meaning import completed
 from evalreport.schema.multilabel.families import Family
 from evalreport.schema.multilabel.outputs import LabelColumns
 from evalreport.schema.patients import assign_patients
-from evalreport.sources.column import Column
 from evalreport.sources.table import Table
 from evalreport.sources.typed import typed_columns
 from evalreport.words.headers import header
 
-_FIRST_ROW = 2  # as a spreadsheet shows it, under the header
+FIRST_ROW = 2  # as a spreadsheet shows it, under the header
 
 
-def read_outputs(outputs: pa.Table, class_count: int, options: ReadingOptions, *, file: str, sha256: str) -> CasesByKey:
+def outputs_table(outputs: pa.Table, file: str) -> Table:
+    """The table as it would be read from a file of that name."""
+    columns = []
+    for name, cells in zip(outputs.column_names, outputs.columns, strict=True):
+        columns += typed_columns(name, cells)
+    return Table(file, columns, np.arange(len(outputs)) + FIRST_ROW)
+
+
+def read_outputs(table: Table, class_count: int, options: ReadingOptions, whole_tables: Sequence[Table]) -> CasesByKey:
     """The cases in a table in the reference layout.
 
     Its columns are the id, the truth, the prediction, each class's probability under the class's name, and then any
     that describe the cases. A label is its class's name or the number that the name starts with, or else null.
+    `whole_tables` still have the rows that the model was not run on.
     """
-    columns = _columns(outputs)
-    ids, truth, prediction = columns[:3]
-    scores = columns[3 : 3 + class_count]
+    ids, truth, prediction = table.columns[:3]
+    scores = table.columns[3 : 3 + class_count]
     classes = ClassList(column.name for column in scores)
 
-    sheet = RoleSheet(Table(file, columns, np.arange(len(outputs)) + _FIRST_ROW))
+    sheet = RoleSheet(table)
     sheet.assign("id", ids, Evidence.STATED)
     sheet.assign("truth", truth, Evidence.STATED)
     sheet.assign("prediction", prediction, Evidence.STATED)
@@ -59,22 +67,17 @@ def read_outputs(outputs: pa.Table, class_count: int, options: ReadingOptions, *
         reading = ScoreReading("probabilities", "each class", Evidence.STATED)
         return completed(values, cells, labelling, reading, options.as_read())
 
-    return with_hash(read_parts(sheet.layout(), cells, options, schema_of), sha256)
+    layout = sheet.layout()
+    leaks = leaking_rows(layout, whole_tables, options.group)
+    parts = read_parts(layout, cells, options, schema_of)
+    return {key: with_leaks(cases, leaks) for key, cases in parts.items()}
 
 
 def read_label_outputs(
-    outputs: pa.Table, names: Sequence[str], options: ReadingOptions, *, file: str, sha256: str
+    table: Table, names: Sequence[str], options: ReadingOptions, whole_tables: Sequence[Table]
 ) -> CasesByKey:
     """The cases in a table of ids, each label's truth, each label's probability, and then any other columns."""
-    columns = _columns(outputs)
+    columns = table.columns
     truth = Family(tuple(columns[1 : 1 + len(names)]), tuple(names), header("true"))
     scores = Family(tuple(columns[1 + len(names) : 1 + 2 * len(names)]), tuple(names), header("probability"))
-    table = Table(file, columns, np.arange(len(outputs)) + _FIRST_ROW)
-    return with_hash(read_labels(LabelColumns(table, truth, (scores,)), replace(options, id=columns[0].name)), sha256)
-
-
-def _columns(outputs: pa.Table) -> list[Column]:
-    columns = []
-    for name, cells in zip(outputs.column_names, outputs.columns, strict=True):
-        columns += typed_columns(name, cells)
-    return columns
+    return read_labels(LabelColumns(table, truth, (scores,)), replace(options, id=columns[0].name), whole_tables)

@@ -71,12 +71,12 @@ def _read_input(table_input: TableInput, tuning_set: str | None, evaluated: Case
             table = replace(table, is_read_once=True)
         for model, (own_table, own_options) in models_in(table, options, table_input.holds_models).items():
             place = Key(model=model).within(table_input.key)
-            parts = read_table(own_table, _without_tuning_rows(table, split, own_options), answers)
+            parts = read_table(own_table, without_tuning_rows(table, split, own_options), answers)
             for key, cases in with_hash(parts, digest.result()).items():
                 evaluated[key.within(place)] = table_input.with_folds(cases)
             if split is None or tuning_set is None or set_called(tuning_set, parts):
                 continue
-            parts = read_table(own_table, _tuning_rows_alone(table, split, own_options), answers)
+            parts = read_table(own_table, tuning_rows_alone(table, split, own_options), answers)
             for key, cases in with_hash(parts, digest.result()).items():
                 tuning_key = replace(key.within(place), test_set="")
                 if tuning_key in tuning:
@@ -90,7 +90,7 @@ def _names(table: Table, name: str | None, column: Column) -> bool:
     return name is not None and column in table.find(name)
 
 
-def _without_tuning_rows(table: Table, column: Column | None, options: ReadingOptions) -> ReadingOptions:
+def without_tuning_rows(table: Table, column: Column | None, options: ReadingOptions) -> ReadingOptions:
     """Where nothing says which rows to evaluate, they are those that were neither tuned nor trained on."""
     if column is None or _names(table, options.sets, column):
         return options
@@ -106,12 +106,13 @@ def _without_tuning_rows(table: Table, column: Column | None, options: ReadingOp
     return replace(options, where=(*options.where, *others))
 
 
-def _tuning_rows_alone(table: Table, column: Column, options: ReadingOptions) -> ReadingOptions:
+def tuning_rows_alone(table: Table, column: Column, options: ReadingOptions) -> ReadingOptions:
+    """The options that read the set of --tune-on, whatever --where says of the split column."""
     conditions = [criterion for criterion in options.where if not _names(table, criterion.column, column)]
-    return replace(_for_tuning(table, options), where=(*conditions, Criterion(column.name, "=", str(options.tune_on))))
+    return replace(for_tuning(table, options), where=(*conditions, Criterion(column.name, "=", str(options.tune_on))))
 
 
-def _for_tuning(table: Table, options: ReadingOptions) -> ReadingOptions:
+def for_tuning(table: Table, options: ReadingOptions) -> ReadingOptions:
     """Tuning data is not sliced or parted, and needs only the columns that the fit does."""
     options = replace(options.without_breakdowns(), sets=None, folds=NONE)
     if options.runs == FILES or (options.runs and not table.find(options.runs)):
@@ -130,7 +131,7 @@ def _tuning_file(source: Source, options: ReadingOptions, compares: bool) -> Tun
             chooses_the_split = name == options.sets or all(map(is_split_column, table.find(name)))
             if not chooses_the_split:
                 conditions.append(criterion)
-        options = replace(_for_tuning(table, options), where=tuple(conditions))
+        options = replace(for_tuning(table, options), where=tuple(conditions))
         tuning = {}
         for model, (own_table, own_options) in _tuning_models(table, options, compares).items():
             read = with_hash(read_table(own_table, own_options, load_answers(options)), digest.result())

@@ -20,6 +20,7 @@ from evalreport.scoring.models.model import Model
 from evalreport.scoring.multilabel import has_several_labels, label_order
 from evalreport.scoring.network import Network
 from evalreport.scoring.outputs import OutputKind, class_probabilities, output_kind
+from evalreport.scoring.side_by_side import outputs_side_by_side
 from evalreport.scoring.tensors import Inputs
 from evalreport.sources.column import Column
 
@@ -115,14 +116,22 @@ def _all_outputs(
     fetched: list[torch.Tensor] = []
     waiting: deque[torch.Tensor] = deque()
     with tqdm(total=size, unit="case", disable=None, leave=False) as progress:
-        for rows, inputs in batches:
+        for rows, outputs in _outputs_by_batch(network, batches):
             scored_rows += rows
-            waiting.append(network(inputs).clone())  # a view would keep all that it is part of
+            waiting.append(outputs.clone())  # a view would keep all that it is part of
             if len(waiting) > _BATCHES_BETWEEN_WAITS:
                 fetched.append(waiting.popleft().cpu())
             progress.update(len(rows))
     fetched += [outputs.cpu() for outputs in waiting]
     return np.array(scored_rows), torch.cat(fetched).double().numpy().T
+
+
+def _outputs_by_batch(
+    network: Network, batches: Iterable[tuple[list[int], Inputs]]
+) -> Iterator[tuple[list[int], torch.Tensor]]:
+    if network.device.type == "cpu" and network.model.is_plain_encoder:
+        return outputs_side_by_side(network, batches)
+    return ((rows, network(inputs)) for rows, inputs in batches)
 
 
 def _refuse_unfinite(outputs: Floats, rows: Ints, roster: Roster, network: Network) -> None:

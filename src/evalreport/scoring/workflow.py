@@ -1,8 +1,6 @@
 """The steps of `score`, in order."""
 
-import dataclasses
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +12,18 @@ from evalreport.core.errors import InputError
 from evalreport.core.files import Source, refuse_overwriting, write_atomically
 from evalreport.core.images import whole_images_only
 from evalreport.core.options import Options, ScoringOptions
-from evalreport.reading.stated import read_label_outputs, read_outputs
 from evalreport.results.result import ModelRecord
 from evalreport.results.storage import with_results
 from evalreport.scoring import layout
 from evalreport.scoring.devices import chosen_device
 from evalreport.scoring.inference import check_score_type, run_model
-from evalreport.scoring.inputs.columns import with_study_columns
+from evalreport.scoring.inputs.columns import refuse_unreportable, with_study_columns
 from evalreport.scoring.inputs.data import ModelData
 from evalreport.scoring.inputs.opening import open_data
 from evalreport.scoring.models.loading import load_model
 from evalreport.scoring.models.model import Model
 from evalreport.scoring.network import running
+from evalreport.scoring.reporting import read_predictions, report_options
 from evalreport.writers.tables import table_bytes, table_suffix
 
 
@@ -38,6 +36,7 @@ def score(given_model: Any, given_data: Any, scoring: ScoringOptions, options: O
     data = open_data(given_data, scoring, options)
     if data.knows_its_cases:
         options = with_study_columns(data, options)
+        refuse_unreportable(data, options)
     model = load_model(given_model, scoring, device)
     _check_that_they_match(model, data)
     check_score_type(model, options.score_type)
@@ -51,17 +50,11 @@ def score(given_model: Any, given_data: Any, scoring: ScoringOptions, options: O
         write_atomically({scoring.predictions: file.read()})
         file = Source(Source.at(scoring.predictions).name, file.content)
 
-    names = scored.order.names
-    if scored.label_truths:
-        options = _for_the_report(options, ())
-        read = read_label_outputs(table, names, options, file=file.name, sha256=file.sha256())
-    else:
-        table = layout.in_report_order(table, names)
-        options = _for_the_report(options, names)
-        read = read_outputs(table, len(names), options, file=file.name, sha256=file.sha256())
-    noted = {key: cases.noting(*scored.roster.notes) for key, cases in read.items()}
+    options = report_options(scored, options)
+    evaluated, tuning = read_predictions(table, file, scored, options)
+    document = pipeline.result_of(evaluated, options, tuning)
     record = ModelRecord(model.name, model.sha256, tuple(scored.notes))
-    return with_results(pipeline.result_of(noted, options), lambda result: replace(result, model=record))
+    return with_results(document, lambda result: replace(result, model=record))
 
 
 def _checked_suffix(table_path: Path | None, inputs: list[Any]) -> str:
@@ -71,14 +64,6 @@ def _checked_suffix(table_path: Path | None, inputs: list[Any]) -> str:
     files = [str(given) for given in inputs if isinstance(given, str | os.PathLike)]
     refuse_overwriting([table_path], files)
     return table_suffix(table_path, "--predictions")
-
-
-def _for_the_report(options: Options, class_names: Sequence[str]) -> Options:
-    """Options that described the data and the model are spent. The classes get their plain names, before --rename."""
-    rename = (*layout.shown_names(class_names, options.merge).items(), *options.rename)
-    return dataclasses.replace(
-        options, truth=None, id=None, classes=(), score_type=None, where=(), sheet=None, rename=rename
-    )
 
 
 def _check_that_they_match(model: Model, data: ModelData) -> None:

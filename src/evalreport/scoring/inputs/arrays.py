@@ -21,13 +21,13 @@ from evalreport.scoring.inputs.columns import carried_columns
 from evalreport.scoring.inputs.data import Batch, ModelData, Roster, batch_size, row_ranges
 from evalreport.scoring.inputs.features import ROWS_AT_A_TIME
 from evalreport.scoring.inputs.image_steps import IMAGE_OPTIONS, IMAGES_AT_A_TIME, image_steps, stacked
+from evalreport.scoring.inputs.selection import selected
 from evalreport.scoring.inputs.targets import as_array, could_be_labels, label_texts
 from evalreport.scoring.libraries import cause_of
 from evalreport.scoring.models import pickles
 from evalreport.scoring.models.stored_classes import stored_classes
 from evalreport.scoring.network import Network
 from evalreport.sources.column import Column, text_column
-from evalreport.sources.filters import filtered
 from evalreport.sources.table import Table
 from evalreport.words.labels import listed
 
@@ -141,14 +141,14 @@ def read_arrays(saved: Any, name: str, scoring: ScoringOptions, options: Options
     for key, array in arrays.items():
         if key not in (inputs_key, truth_key) and array.shape == (len(inputs),):
             others.append(_column(key, array))
-    table = filtered(Table(name, [truth, *others], np.arange(len(inputs))), options)
+    table, selection = selected(Table(name, [truth, *others], np.arange(len(inputs))), options)
     truth, *others = table.columns
     ids = list(map(str, table.row_numbers))
     if options.id:
         identifier = table.column(options.id, "--id")
         ids = identifier.strings()
         others = [column for column in others if column is not identifier]
-    roster = Roster(ids, truth, carried_columns(table, others, options), table.notes)
+    roster = Roster(ids, truth, carried_columns(table, others, options), table.notes, selection=selection)
     class_names = stored_classes(saved).names
     if len(class_names) == len(inputs):  # they name the cases
         class_names = ()

@@ -5,11 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalreport.core.errors import InputError, message, public
 from evalreport.core.options import Options
+from evalreport.core.schema import Evidence
 from evalreport.schema.context import NamedColumn, named_columns
+from evalreport.schema.layout import RoleSheet, Values
+from evalreport.schema.pooling import pooled_rows
 from evalreport.schema.study_columns import refuse_unstated_weights, unstated_folds
 from evalreport.scoring.inputs.data import ModelData
-from evalreport.sources.column import Column
+from evalreport.sources.column import Column, text_column
 from evalreport.sources.table import Table
 
 
@@ -42,3 +46,23 @@ def with_study_columns(data: ModelData, options: Options) -> Options:
     if options.folds is None and folds is not None:
         return replace(options, folds=folds.name)
     return options
+
+
+def refuse_unreportable(data: ModelData, options: Options) -> None:
+    """Raises now what the report would raise after the whole run, of pooled rows or of a set that is not there."""
+    roster = data.roster()
+    selection = roster.selection
+    has_tuning_rows = selection is not None and selection.is_tuning.any()
+    if isinstance(options.tune_on, str) and not has_tuning_rows:
+        template = "--tune-on {name}: there is no such file, and {data} has no such set."
+        raise InputError(message(template, name=public(options.tune_on), data=public(data.name)))
+    if selection is None:
+        return
+
+    ids = Column("IMAGE", text_column(roster.ids))
+    table = Table(data.name, [ids, *roster.carried], np.arange(len(roster.ids))).subset(selection.is_evaluated)
+    sheet = RoleSheet(table)
+    sheet.assign("id", table.columns[0], Evidence.STATED)
+    sheet.assign_context(replace(options, where=roster.carried_criteria()))
+    truth = roster.truth.subset(selection.is_evaluated).coded()
+    pooled_rows(Values(sheet.layout(), truth, predicted=None, scores=None, excluded_rows=0, findings=()))

@@ -5,12 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from evalreport.core.options import ScoringOptions
+from evalreport.core.options.criteria import Criterion
 from evalreport.core.provenance import Note
 from evalreport.schema.multilabel import tags
+from evalreport.scoring.inputs.selection import Selection
 from evalreport.scoring.network import Network
 from evalreport.scoring.tensors import Inputs
 from evalreport.sources.column import Column, text_column
+from evalreport.sources.table import Table
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,15 @@ class Roster:
     class_names: Sequence[str] = ()  # in the order in which a training script would have numbered them
     class_source: str = "folders"  # where those came from, which names the report's sentence
     label_columns: Sequence[Column] = ()  # with several labels, the truth of each of `class_names`
+    inputs: Sequence[Column] = ()  # a table's texts or features
+    selection: Selection | None = None  # where the cases are rows of a table
+
+    def carried_criteria(self) -> tuple[Criterion, ...]:
+        """Those that chose the evaluated rows, as far as the table of predictions has their columns."""
+        if self.selection is None:
+            return ()
+        carried = Table(None, list(self.carried), np.arange(len(self.ids)))
+        return tuple(criterion for criterion in self.selection.criteria if carried.find(criterion.column))
 
     def with_named_classes(self, names: Sequence[str]) -> "Roster":
         """Where the labels are places in a data set's own list of classes, the same cases labelled by name."""

@@ -17,9 +17,9 @@ from evalreport.scoring.inputs.data import ModelData, Roster
 from evalreport.scoring.inputs.features import Features
 from evalreport.scoring.inputs.folders import is_image
 from evalreport.scoring.inputs.images import ImageFiles, MissingFile
+from evalreport.scoring.inputs.selection import selected
 from evalreport.scoring.inputs.texts import TextData
 from evalreport.sources.column import Column
-from evalreport.sources.filters import filtered
 from evalreport.sources.table import Table
 
 
@@ -29,7 +29,7 @@ def read_table(path: Path, scoring: ScoringOptions, options: Options) -> ModelDa
     inputs = scoring.text or scoring.features
     if inputs is None and options.images is None:
         inputs = "*"
-    table = filtered(load_table(source, options, inputs), options)
+    table, selection = selected(load_table(source, options, inputs), options)
     texts = _text_columns(table, scoring.text)
     by_label = _label_columns(table, options, has_features=not texts and options.images is None)
     truths = list(by_label.values()) or [_truth_column(table, options, texts)]
@@ -40,7 +40,8 @@ def read_table(path: Path, scoring: ScoringOptions, options: Options) -> ModelDa
 
     def roster_without(inputs: Sequence[Column]) -> Roster:
         unused = [column for column in others if column not in inputs]
-        roster = Roster(ids, truth, carried_columns(table, unused, options), table.notes)
+        carried = carried_columns(table, unused, options)
+        roster = Roster(ids, truth, carried, table.notes, inputs=inputs, selection=selection)
         if not by_label:
             return roster
         return replace(roster, label_columns=truths, class_names=list(by_label), class_source="columns")

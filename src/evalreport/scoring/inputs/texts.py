@@ -1,12 +1,11 @@
 """A table's texts, for a Hugging Face text classifier.
 
-Texts are sorted by their length in tokens, and a batch holds one length only. So no work goes into padding, and each
-text gets the answer that it would get alone, also from models that padding disturbs.
+Texts are sorted by their length in tokens, so that little work goes into padding. Each text gets the answer that it
+would get alone: unless a model is known to ignore padding, its batches hold one length only.
 """
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from typing import Any
 
 import torch
@@ -22,6 +21,8 @@ from evalreport.sources.table import Table
 
 # On a CPU, more would push each layer's activations out of the cache.
 _TOKENS_AT_A_TIME = {"cpu": 1024, "mps": 8192, "cuda": 32768}
+# Fetching the weights for one more batch takes a CPU as long as working on this many tokens.
+_MOST_PADDING = 32
 _TEXTS_COUNTED_AT_A_TIME = 1000  # their tokens are Python lists, which are large
 _NO_LIMIT = 10**9  # a tokenizer without a limit gives a vast number
 
@@ -51,17 +52,14 @@ class TextData(ModelData):
         lengths = dict(zip(rows, self._lengths(model.tokenizer, rows), strict=True))
         self._note_truncation(list(lengths.values()), limit)
 
-        def kept_length(row: int) -> int:
-            return min(lengths[row], limit)
-
-        # The longest come first, so that a lack of memory shows at once.
-        rows.sort(key=kept_length, reverse=True)
-        for length, group in groupby(rows, key=kept_length):
-            alike = list(group)
-            for places in row_ranges(len(alike), _batch_size(network, options, length)):
-                chosen = alike[places.start : places.stop]
-                tokens = model.tokenizer(*self._of_rows(chosen), truncation=True, max_length=length)
-                yield Batch(chosen, {name: torch.tensor(values) for name, values in tokens.items()})
+        kept_lengths = {row: min(length, limit) for row, length in lengths.items()}
+        for chosen in _batches_by_length(kept_lengths, network, options):
+            longest = kept_lengths[chosen[0]]
+            padding = {}
+            if kept_lengths[chosen[-1]] < longest:
+                padding = {"padding": True, "padding_side": "right", "return_attention_mask": True}
+            tokens = model.tokenizer(*self._of_rows(chosen), truncation=True, max_length=longest, **padding)
+            yield Batch(chosen, {name: torch.tensor(values) for name, values in tokens.items()})
 
     def _rows_with_text(self) -> tuple[list[int], list[str]]:
         """The rows that have their texts, and what is wrong with each of the others."""
@@ -125,6 +123,28 @@ def _positions(module: Any) -> int:
     if padding_place is not None:  # RoBERTa and its kin count from the position after it
         return int(positions - padding_place - 1)
     return int(positions)
+
+
+def _batches_by_length(lengths: dict[int, int], network: Network, options: ScoringOptions) -> Iterator[list[int]]:
+    """The rows of each batch, its longest first. Long texts come early, so that a lack of memory shows at once."""
+    rows = sorted(lengths, key=lambda row: lengths[row], reverse=True)
+    if rows:
+        yield [rows.pop()]  # the first batch is also run as a trial, so it is the shortest text
+
+    most_padding = 0
+    if network.model.is_plain_encoder and network.model.tokenizer.pad_token is not None:
+        most_padding = _MOST_PADDING
+    start = 0
+    while start < len(rows):
+        longest = lengths[rows[start]]
+        batch, padding = [], 0
+        for row in rows[start : start + _batch_size(network, options, longest)]:
+            padding += longest - lengths[row]
+            if padding > most_padding:
+                break
+            batch.append(row)
+        yield batch
+        start += len(batch)
 
 
 def _batch_size(network: Network, options: ScoringOptions, length: int) -> int:

@@ -8,9 +8,10 @@ from typing import Any
 
 import torch
 
-# Where each classifier keeps its layers. A class of the same name from a repository's own code may pool differently.
+# Where each classifier keeps its layers.
 _LAYERS = {
     "BertForSequenceClassification": "bert.encoder.layer",
+    "CamembertForSequenceClassification": "roberta.encoder.layer",
     "DistilBertForSequenceClassification": "distilbert.transformer.layer",
     "ElectraForSequenceClassification": "electra.encoder.layer",
     "RobertaForSequenceClassification": "roberta.encoder.layer",
@@ -31,10 +32,15 @@ class _FirstTokenOnly(torch.nn.Module):
         return first.repeat(1, tokens.shape[1], 1)
 
 
+def is_library_code(classifier: torch.nn.Module) -> bool:
+    """Whether its class is transformers' own. One of the same name from a repository's code may work differently."""
+    return type(classifier).__module__.startswith("transformers.models.")
+
+
 def skip_unread_tokens(classifier: Any) -> None:
     """Changes the classifier in place, if it is one of those that are known to allow it."""
     layers_name = _LAYERS.get(type(classifier).__name__)
-    if layers_name is None or not type(classifier).__module__.startswith("transformers.models."):
+    if layers_name is None or not is_library_code(classifier):
         return
     last_layer = classifier.get_submodule(layers_name)[-1]
     for name, part in list(last_layer.named_modules()):

@@ -12,12 +12,17 @@ from evalreport.core.errors import InputError
 from evalreport.core.files import Source
 from evalreport.scoring.imagenet import imagenet_classes
 from evalreport.scoring.libraries import require
-from evalreport.scoring.models.first_token import skip_unread_tokens
+from evalreport.scoring.models.first_token import is_library_code, skip_unread_tokens
 from evalreport.scoring.models.model import Model, loaded_from, weights_hash
 from evalreport.scoring.models.stored_classes import StoredClasses, stored_classes
 from evalreport.scoring.preprocess import Custom, timm_preprocess
 
 PREFIXES = ("timm:", "hf:")
+
+# Others may not be: FNet mixes padding into its tokens, and BigBird swaps its own layers to suit a text's length.
+_PLAIN_ENCODERS = frozenset(
+    {"albert", "bert", "camembert", "deberta-v2", "distilbert", "electra", "roberta", "xlm-roberta"}
+)
 
 
 def from_hub(reference: str, trusted: bool) -> Model:
@@ -107,7 +112,9 @@ def _from_transformers(address: str, name: str, form: str, **access: Any) -> Mod
     )
     if takes_text:
         skip_unread_tokens(module)  # after the hash, since it renames weights
-        return replace(model, takes_text=True, tokenizer=_tokenizer(address, access))
+        is_plain_encoder = is_library_code(module) and config.model_type in _PLAIN_ENCODERS
+        tokenizer = _tokenizer(address, access)
+        return replace(model, takes_text=True, tokenizer=tokenizer, is_plain_encoder=is_plain_encoder)
     preprocess = _image_processor(address, access)
     return replace(model, preprocess=preprocess, pretrained=preprocess)
 

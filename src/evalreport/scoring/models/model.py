@@ -25,6 +25,7 @@ class Model:
     pretrained: Preprocess | None = None  # published for the architecture, which training may not have kept
     takes_text: bool = False
     tokenizer: Any = None
+    is_plain_encoder: bool = False  # padding leaves its answers alone, and a call leaves the model alone
     gives_logits: bool = False  # known from its library; otherwise its outputs must tell
     problem_type: str | None = None  # as transformers names it
 
