@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
 .PHONY: demo test test-lowest lint keywords digits benchmark
 
@@ -11,12 +12,15 @@ test: .venv/.dev
 	scripts/system-packages.sh pdf tests
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
+# With every dependency at its lower bound. For the extras: make test-lowest EXTRAS=hf,dask TESTS="tests/scoring tests/batch"
+test-lowest: TESTS ?= tests/sources tests/reading tests/report/test_documents.py
 test-lowest:
 	scripts/system-packages.sh pdf tests
-	$(PYTHON) -m venv --clear .venv/lowest
-	$(PYTHON) scripts/lowest.py > .venv/lowest/constraints.txt
-	.venv/lowest/bin/pip install --quiet --constraint .venv/lowest/constraints.txt --editable . polars pytest
-	.venv/lowest/bin/pytest tests/sources tests/reading
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) scripts/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
+		--editable ".$(if $(EXTRAS),[$(EXTRAS)])" $(if $(EXTRAS),lightning) polars psutil pytest
+	$(LOWEST)/bin/pytest $(TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,8 +1,13 @@
-"""Prints pip constraints that hold each required dependency at its lower bound, for `make test-lowest`."""
+"""Prints pip constraints that hold each dependency, the extras' too, at its lower bound, for `make test-lowest`."""
 
 import tomllib
 from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-for requirement in project["dependencies"]:
-    print(requirement.replace(">=", "=="))
+requirements = list(project["dependencies"])
+for extra, of_extra in project["optional-dependencies"].items():
+    if extra != "dev":
+        requirements += of_extra
+for requirement in requirements:
+    if ">=" in requirement:
+        print(requirement.replace(">=", "=="))
