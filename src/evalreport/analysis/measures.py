@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, Ints, score_of, top_class
+from evalreport.core.arrays import Bools, Floats, Ints, score_of, top_class, totals_by
 from evalreport.core.cases import Cases
 from evalreport.metrics import agreement, calibration, ranking, ratios
 from evalreport.metrics.calibration import Forecast
@@ -38,7 +38,7 @@ class Measures:
         )
 
     def _support(self) -> Ints:
-        return np.bincount(self.cases.truth, minlength=len(self.cases.classes))
+        return totals_by(self.cases.truth, len(self.cases.classes))
 
     def _predicts_absent_class(self) -> bool:
         if self.cases.predicted is None or self.support.all():
@@ -144,6 +144,8 @@ class Measures:
         if not self.task.has_probabilities:
             return Forecast(self.prediction_scores, self.is_right)
         top = top_class(self.ranks)
+        if self.task.has_predictions and np.array_equal(top, self.predicted):
+            return Forecast(self.prediction_scores, self.is_right)
         return Forecast(score_of(self.scores, top), top == self.cases.truth)
 
     @cached_property

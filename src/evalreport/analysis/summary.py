@@ -1,7 +1,6 @@
 """An `Evaluation` reduced to the `Result` that is stored and drawn."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -18,6 +17,7 @@ from evalreport.analysis.mistakes import mistakes
 from evalreport.analysis.slices import slices
 from evalreport.analysis.threshold_counts import threshold_counts
 from evalreport.core.findings import Finding, ranked
+from evalreport.core.parallel import side_by_side
 from evalreport.metrics.confusion import FN, FP, TN, TP
 from evalreport.results.metric import NO_VALID_ANSWER, Metric
 from evalreport.results.result import ClassResult, Majority, Result
@@ -28,26 +28,27 @@ def summarise(evaluation: Evaluation, with_ids: bool = False, rules: Sequence[Ru
     """All that a report shows of one model on one set of cases. Slices have what the `rules` ask of them."""
     if evaluation.task.has_scores:
         _ = evaluation.ranking  # first and alone, since it takes every core and the most memory
-    with ThreadPoolExecutor(1) as aside:
-        precision_recall = aside.submit(curves.precision_recall_curves, evaluation)
-        listed_mistakes = aside.submit(mistakes, evaluation, with_ids)
-        calibration = aside.submit(curves.calibration_curves, evaluation)
-        counts = aside.submit(threshold_counts, evaluation)
-        roc = curves.roc_curves(evaluation)
-        metrics = {key: evaluation.metric(key) for key in evaluation.keys}
-        per_class = class_results(evaluation)
-        thresholds = curves.threshold_choices(evaluation)
+    with side_by_side(evaluation.cases.rows) as tasks:
+        metrics = tasks.submit(lambda: {key: evaluation.metric(key) for key in evaluation.keys})
+        calibration = tasks.submit(curves.calibration_curves, evaluation)
+        roc = tasks.submit(curves.roc_curves, evaluation)
+        precision_recall = tasks.submit(curves.precision_recall_curves, evaluation)
+        counts = tasks.submit(threshold_counts, evaluation)
+        thresholds = tasks.submit(curves.threshold_choices, evaluation)
+        listed_mistakes = tasks.submit(mistakes, evaluation, with_ids)
+    per_class = class_results(evaluation)
     by_column, weak_slices = slices(evaluation, rules)
-    result = result_of(evaluation, metrics, per_class, [*find(evaluation), *weak_slices], _majority(evaluation))
+    findings = [*find(evaluation), *weak_slices]
+    result = result_of(evaluation, metrics.result(), per_class, findings, _majority(evaluation))
     return structs.replace(
         result,
         confusion=confusion_of(evaluation),
         weakest_class=_weakest_class(per_class),
         slices=by_column,
-        roc=roc,
+        roc=roc.result(),
         precision_recall=precision_recall.result(),
         calibration=calibration.result(),
-        thresholds=thresholds,
+        thresholds=thresholds.result(),
         threshold_counts=counts.result(),
         mistakes=listed_mistakes.result(),
     )

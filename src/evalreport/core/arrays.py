@@ -1,10 +1,15 @@
 """The array types that all layers share, and work on large arrays. A matrix of scores has a row for each class."""
 
 import math
+from collections.abc import Callable
+from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from evalreport.core.parallel import for_blocks, free_threads
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger]
@@ -13,6 +18,9 @@ Hashes = NDArray[np.uint64]
 Totals = NDArray[Any]  # sums of weights or, in half the memory, counts
 
 _BLOCK = 50_000  # rows whose working arrays stay in the processor's cache
+_MOST_CODES_IN_A_BYTE = 10  # with no valid answer as one more prediction, a matrix of these has 110 cells
+_MANY_SLOPES = 500_000
+_FEWEST_BINNED = 8  # fewer codes are counted faster one by one
 
 
 def blocks(rows: int) -> list[slice]:
@@ -21,23 +29,88 @@ def blocks(rows: int) -> list[slice]:
     return [slice(rows * index // count, rows * (index + 1) // count) for index in range(count)]
 
 
+def filled(of_block: Callable[[slice], ArrayLike], rows: int, kind: DTypeLike = np.float64) -> NDArray[Any]:
+    """An array with a value for each row, worked out block by block."""
+    values = np.empty(rows, kind)
+
+    def fill(block: slice) -> None:
+        values[block] = of_block(block)
+
+    for_blocks(fill, blocks(rows))
+    return values
+
+
+def code_type(count: int) -> type[np.signedinteger]:
+    """The type for codes of this many things. A byte also holds a pair of such codes, as of a cell in a matrix."""
+    if count <= _MOST_CODES_IN_A_BYTE:
+        return np.int8
+    return np.int32
+
+
+def slope_type(count: int) -> type[np.floating]:
+    """The type for so many slopes. Seven digits are plenty for an interval, and no value is made from them."""
+    if count < _MANY_SLOPES:
+        return np.float64
+    return np.float32
+
+
+def looked_up(table: NDArray[Any], codes: Ints) -> NDArray[Any]:
+    """`table[codes]`, which would first copy all the codes into NumPy's wide type."""
+    return filled(lambda block: table.take(codes[block]), len(codes), table.dtype)
+
+
+def totals_by(codes: Ints | Bools, length: int, weights: Floats | None = None) -> Totals:
+    """`np.bincount` of codes under `length`, likewise."""
+    if length >= _BLOCK // 8 or len(codes) <= _BLOCK:
+        return np.bincount(codes, weights, length)
+
+    def of_block(block: slice) -> Totals:
+        if weights is not None:
+            return np.bincount(codes[block], weights[block], length)
+        if length <= _FEWEST_BINNED:
+            return np.array([np.count_nonzero(codes[block] == code) for code in range(length)])
+        return np.bincount(codes[block], minlength=length)
+
+    return reduce(np.add, map(of_block, blocks(len(codes))))
+
+
 def top_class(scores: Floats) -> Ints:
     """The first class with each case's highest score."""
-    top = np.empty(scores.shape[1], np.int32)
-    for block in blocks(len(top)):
+    classes, rows = scores.shape
+
+    def of_block(block: slice) -> Ints:
         # `argmax` along this axis would copy the scores.
         highest = scores[:, block].max(axis=0)
-        top[block] = (scores[:, block] == highest).argmax(axis=0)
-    return top
+        top = np.zeros(len(highest), code_type(classes))
+        is_later = np.ones(len(highest), bool)
+        for column in scores[:-1, block]:
+            is_later &= column < highest
+            top += is_later
+        return top
+
+    return filled(of_block, rows, code_type(classes))
 
 
 def score_of(scores: Floats, labels: Ints) -> Floats:
     """Each case's score for the class that `labels` gives it."""
-    chosen = np.empty(len(labels), scores.dtype)
-    flat = scores.ravel()
-    for block in blocks(len(labels)):
-        chosen[block] = flat.take(labels[block] * np.intp(scores.shape[1]) + np.arange(block.start, block.stop))
-    return chosen
+    return filled(lambda block: score_in_block(scores, labels, block), len(labels), scores.dtype)
+
+
+def score_in_block(scores: Floats, labels: Ints, block: slice) -> Floats:
+    """`score_of`, for one block of the cases."""
+    places = labels[block] * np.intp(scores.shape[1])
+    places += np.arange(block.start, block.stop)
+    return scores.ravel().take(places)
+
+
+def sort_in_place(values: NDArray[Any]) -> None:
+    """A long array is parted at its median, so that two threads can sort it."""
+    middle = len(values) // 2
+    if middle < _BLOCK or free_threads() == 1:
+        values.sort()
+        return
+    values.partition(middle)
+    for_blocks(lambda half: half.sort(), [values[:middle], values[middle:]])
 
 
 def sorting(scores: Floats) -> tuple[Ints, Floats]:
@@ -47,26 +120,58 @@ def sorting(scores: Floats) -> tuple[Ints, Floats]:
     bits and carried along, and then the few scores that differ in those bits alone are put right.
     """
     place_bits = 2 ** len(scores).bit_length() - 1
-    keys = (scores + np.float64(0)).view(np.int64)  # adding 0 turns -0 into 0
-    for block in blocks(len(keys)):
+    keys = filled(lambda block: _sort_keys(scores, block, place_bits), len(scores), np.int64)
+    sort_in_place(keys)
+    # Each span holds all the scores that differ from its own in those bits alone.
+    starts = [int(keys.searchsorted(keys[block.start] & ~place_bits)) for block in blocks(len(keys))]
+    spans = [slice(*ends) for ends in pairwise([*dict.fromkeys(starts), len(keys)])]
+    order = np.empty(len(keys), np.int32)
+    ordered = keys.view(np.float64)  # the scores take the place of the keys
+
+    def unpack(span: slice) -> None:
+        keys[span] &= place_bits
+        order[span] = keys[span]
+        ordered[span] = scores.take(keys[span])
+        if (ordered[span][1:] < ordered[span][:-1]).any():
+            mended = ordered[span].argsort(kind="stable")  # which is quick where nearly all are in order
+            order[span] = order[span].take(mended)
+            ordered[span] = ordered[span].take(mended)
+
+    for_blocks(unpack, spans)
+    return order, ordered
+
+
+def _sort_keys(scores: Floats, block: slice, place_bits: int) -> Ints:
+    keys = (scores[block] + np.float64(0)).view(np.int64)  # adding 0 turns -0 into 0
+    if keys.min() < 0:
         # As integers, negative numbers would sort the wrong way round.
-        keys[block] ^= (keys[block] >> 63) & np.iinfo(np.int64).max
-        keys[block] &= ~place_bits
-        keys[block] |= np.arange(block.start, block.stop)
-    keys.sort()
-    keys &= place_bits
-    ordered = scores.take(keys)
-    places = keys.astype(np.int32)
-    del keys
-    if (ordered[1:] < ordered[:-1]).any():
-        places = places.take(ordered.argsort(kind="stable"))  # which is quick where nearly all are in order
-        ordered.sort(kind="stable")
-    return places, ordered
+        keys ^= (keys >> 63) & np.iinfo(np.int64).max
+    keys &= ~place_bits
+    keys |= np.arange(block.start, block.stop)
+    return keys
+
+
+def chosen(values: NDArray[Any], is_chosen: Bools) -> NDArray[Any]:
+    """`values[is_chosen]`, which is slow, or `compress`, which holds the place of each."""
+    kept = np.empty(np.count_nonzero(is_chosen), values.dtype)
+    start = 0
+    for block in blocks(len(values)):
+        of_block = values[block].compress(is_chosen[block])
+        kept[start : start + len(of_block)] = of_block
+        start += len(of_block)
+    return kept
+
+
+def is_new(ordered: NDArray[Any]) -> Bools:
+    """Whether each of some sorted values differs from the one before it."""
+    differs = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=differs[1:])
+    return differs
 
 
 def without_repeats(ordered: Floats) -> Floats:
     """`np.unique`, for values that are sorted already."""
-    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
+    return chosen(ordered, is_new(ordered))
 
 
 def renumbered(codes: Ints) -> Ints:

@@ -2,19 +2,25 @@
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Mapped = TypeVar("Mapped")
 
+# From here on, a task's arrays are too large to hold for several at once, so the threads share each task's blocks.
+LONG_COLUMN = 4_000_000
 _WORTH_A_THREAD = 20_000  # rows in one task
 _MOST_THREADS = 4  # each holds a task's arrays, and memory is the limit beyond this
+_FEWEST_SHARED_BLOCKS = 3
+_TASKS_AHEAD = 1
+_POOL_NAME = "evalreport-pool"
 
 
 @cache
@@ -49,11 +55,11 @@ def cpu_quotas(root: Path = Path("/")) -> Iterator[float]:
 
 def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: int) -> Iterator[Mapped]:
     """`map` on threads, in order, with only a few outcomes waiting at a time."""
-    with ThreadPoolExecutor(threads) as pool:
+    with _pool(threads) as pool:
         running: deque[Future[Mapped]] = deque()
         for item in items:
             running.append(pool.submit(task, item))
-            if len(running) > threads:
+            if len(running) > _TASKS_AHEAD * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
@@ -61,22 +67,70 @@ def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: in
 
 def map_columns(task: Callable[[Item], Mapped], items: Iterable[Item], rows: int) -> Iterator[Mapped]:
     """`map` over columns of this many rows, on threads where that pays."""
-    if rows < _WORTH_A_THREAD:
+    if not _takes_columns_together(rows):
         return map(task, items)
-    return map_ahead(task, items, min(cores(), _MOST_THREADS))
+    return map_ahead(task, items, free_threads())
 
 
-def map_blocks(task: Callable[[slice], Mapped], blocks: Sequence[slice]) -> Iterator[Mapped]:
-    """`map` over blocks of rows, on threads where there are several."""
-    if len(blocks) < 2:
+def map_blocks(task: Callable[[Item], Mapped], blocks: Sequence[Item]) -> Iterator[Mapped]:
+    """`map` over blocks of rows, on threads where there are enough of them."""
+    if len(blocks) < _FEWEST_SHARED_BLOCKS or free_threads() == 1:
         return map(task, blocks)
-    return map_ahead(task, blocks, min(cores(), _MOST_THREADS))
+    return map_ahead(task, blocks, free_threads())
+
+
+def for_blocks(task: Callable[[Item], None], blocks: Sequence[Item]) -> None:
+    """Does a task for each block, in any order. Each must write only to its own block's places."""
+    threads = free_threads()
+    if len(blocks) < 2:
+        threads = 1
+    waiting = iter(blocks)
+
+    def work_through() -> None:
+        for block in waiting:
+            task(block)
+
+    with _pool(threads) as pool:
+        workers = [pool.submit(work_through) for _ in range(threads - 1)]
+        work_through()
+    for worker in workers:
+        worker.result()
+
+
+@contextmanager
+def side_by_side(rows: int) -> Iterator[Executor]:
+    """For tasks on this many rows. Where threads do not pay, each is done as it is submitted."""
+    if not _takes_columns_together(rows):
+        yield _AtOnce()
+        return
+    with _pool(free_threads()) as pool:
+        yield pool
 
 
 def both(first: Callable[[], Item], second: Callable[[], Mapped], rows: int) -> tuple[Item, Mapped]:
-    """What two tasks on this many rows give, side by side where that pays."""
-    if rows < _WORTH_A_THREAD or cores() == 1:
-        return first(), second()
-    with ThreadPoolExecutor(1) as aside:
-        of_second = aside.submit(second)
-        return first(), of_second.result()
+    """What two tasks on this many rows give."""
+    with side_by_side(rows) as tasks:
+        of_first, of_second = tasks.submit(first), tasks.submit(second)
+    return of_first.result(), of_second.result()
+
+
+def free_threads() -> int:
+    """How many threads a task may use. One that is on a pool's thread already has no more."""
+    if threading.current_thread().name.startswith(_POOL_NAME):
+        return 1
+    return min(cores(), _MOST_THREADS)
+
+
+def _takes_columns_together(rows: int) -> bool:
+    return _WORTH_A_THREAD <= rows < LONG_COLUMN and free_threads() > 1
+
+
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, _POOL_NAME)
+
+
+class _AtOnce(Executor):
+    def submit(self, task: Callable[..., Mapped], /, *arguments: Any, **keywords: Any) -> Future[Mapped]:
+        done: Future[Mapped] = Future()
+        done.set_result(task(*arguments, **keywords))
+        return done

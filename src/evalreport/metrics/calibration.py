@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, Ints, blocks, score_of
+from evalreport.core.arrays import Bools, Floats, Ints, blocks, chosen, filled, score_in_block, sort_in_place, totals_by
 from evalreport.metrics import logistic
 from evalreport.metrics.curves import rounded
 from evalreport.metrics.estimates import Estimate, undefined
-from evalreport.metrics.sampling import Sampling
+from evalreport.metrics.sampling import Sampling, ValuesIn
 from evalreport.metrics.sweep import weight_reaching
 from evalreport.results.curves import Calibration, Curve, ReliabilityBin
 
@@ -26,13 +27,47 @@ class Forecast:
     probability: Floats
     happened: Bools
 
+    def gaps(self, block: slice) -> Floats:
+        """For some cases, what was stated less what came about."""
+        return self.probability[block] - self.happened[block]
+
+    @cached_property
+    def fine_bins(self) -> Ints:
+        """Each case's bin in the histograms."""
+        inner_edges = np.linspace(0, 1, _HISTOGRAM_BINS + 1)[1:-1, None]
+
+        def of_block(block: slice) -> Ints:
+            # So few edges are counted in a quarter of the time of a search.
+            edges_passed: Ints = (self.probability[block] > inner_edges).view(np.int8).sum(axis=0, dtype=np.int8)
+            return edges_passed
+
+        return filled(of_block, len(self.probability), np.int8)
+
+    @cached_property
+    def bins(self) -> Ints:
+        """Each case's place among the ten equal bins."""
+        return self.fine_bins // (_HISTOGRAM_BINS // BINS)
+
+    def sums_by_bin(self, values_in: ValuesIn, sampling: Sampling) -> Floats:
+        """For each of the ten bins, the weighted sum of its cases' values."""
+        sums = np.zeros(BINS)
+        for block in blocks(len(self.bins)):
+            weights = sampling.weights_of(block)
+            values = values_in(block) if weights is None else values_in(block) * weights
+            sums += np.bincount(self.bins[block], values, BINS)
+        return sums
+
 
 def log_loss(truth: Ints, scores: Floats, sampling: Sampling) -> Estimate:
     """The mean of minus the logarithm of the true class's probability."""
-    own = score_of(scores, truth).clip(logistic.EPSILON, 1 - logistic.EPSILON)
-    loss = sampling.mean(-np.log(own), "loss")
+
+    def own_probabilities(block: slice) -> Floats:
+        return score_in_block(scores, truth, block).clip(logistic.EPSILON, 1 - logistic.EPSILON)
+
+    loss = sampling.mean_by_block(lambda block: -np.log(own_probabilities(block)), "loss")
     if loss.size > _MANY_CASES:
         return loss
+    own = filled(own_probabilities, len(truth))
     # Had a case gone the other way, it would have cost about its log-odds.
     cost_of_a_miss = sampling.average(abs(logistic.log_odds(own)))
     return replace(loss, grain=loss.step * cost_of_a_miss)
@@ -40,24 +75,24 @@ def log_loss(truth: Ints, scores: Floats, sampling: Sampling) -> Estimate:
 
 def brier_of_event(forecast: Forecast, sampling: Sampling) -> Estimate:
     """The mean squared error of one probability."""
-    return sampling.mean((forecast.probability - forecast.happened) ** 2, "graded")
+    return sampling.mean_by_block(lambda block: forecast.gaps(block) ** 2, "graded")
 
 
 def brier_of_classes(truth: Ints, scores: Floats, sampling: Sampling) -> Estimate:
     """The mean of the squared errors of all classes' probabilities, added up."""
-    own = score_of(scores, truth)
-    of_other_classes = np.maximum(np.einsum("ij,ij->j", scores, scores) - own**2, 0)
-    return sampling.mean(of_other_classes + (1 - own) ** 2, "graded", span=2.0)
+
+    def squared_errors(block: slice) -> Floats:
+        own = score_in_block(scores, truth, block)
+        of_all_classes = np.einsum("ij,ij->j", scores[:, block], scores[:, block])
+        errors: Floats = np.maximum(of_all_classes - own**2, 0) + (1 - own) ** 2
+        return errors
+
+    return sampling.mean_by_block(squared_errors, "graded", span=2.0)
 
 
 def expected_calibration_error(forecast: Forecast, sampling: Sampling) -> Estimate:
     """The mean gap between what was stated and what came about, in ten equal bins."""
-    return error_in_bins(forecast.probability - forecast.happened, bin_of(forecast.probability, BINS), sampling)
-
-
-def error_in_bins(gaps: Floats, bins: Ints, sampling: Sampling) -> Estimate:
-    """The same, from each case's gap and its bin."""
-    gap_by_bin = np.bincount(bins, sampling.weighted(gaps))
+    gap_by_bin = forecast.sums_by_bin(forecast.gaps, sampling)
     return Estimate(float(abs(gap_by_bin).sum()) / sampling.total)
 
 
@@ -79,21 +114,19 @@ def _last_coefficient(
     fitted = fit(logistic.log_odds(forecast.probability), forecast.happened, sampling)
     if fitted is None:
         return undefined("no-fit")
-    size = float(sampling.sizes_by_class(forecast.happened.astype(np.int8), 2).min())
+    size = float(sampling.sizes_by_class(forecast.happened.view(np.int8), 2).min())
     estimate = sampling.estimate(fitted.coefficients[-1], fitted.slopes, size, "free")
     return replace(estimate, variance=estimate.moments()[1] * fitted.understatement)
 
 
 def calibration(of_class: str | None, forecast: Forecast, of_prediction: Forecast, sampling: Sampling) -> Calibration:
     """What the figures draw. `of_prediction` is the confidence in each prediction, against its being right."""
-    fine_bins = bin_of(forecast.probability, _HISTOGRAM_BINS)
     # With weights, the histograms keep the number of cases and take the shape of the population.
-    totals = sampling.totals_by(2 * fine_bins + forecast.happened, 2 * _HISTOGRAM_BINS)
+    totals = sampling.totals_by(2 * forecast.fine_bins + forecast.happened, 2 * _HISTOGRAM_BINS)
     misses_and_hits = (totals * (sampling.rows / sampling.total)).round().astype(np.int64).tolist()
-    coarse_bins = (fine_bins // (_HISTOGRAM_BINS // BINS)).astype(np.int8)
     return Calibration(
         of_class=of_class,
-        bins=_reliability(forecast, coarse_bins, sampling),
+        bins=_reliability(forecast, sampling),
         edges=rounded(np.linspace(0, 1, _HISTOGRAM_BINS + 1)),
         hits=tuple(misses_and_hits[1::2]),
         misses=tuple(misses_and_hits[::2]),
@@ -101,23 +134,13 @@ def calibration(of_class: str | None, forecast: Forecast, of_prediction: Forecas
     )
 
 
-def bin_of(probability: Floats, bins: int) -> Ints:
-    """Each probability's place among so many equal bins."""
-    inner_edges = np.linspace(0, 1, bins + 1)[1:-1]
-    places = np.empty(len(probability), np.int32)
-    for block in blocks(len(places)):
-        # So few edges are counted in a quarter of the time of a search.
-        places[block] = (probability[block] > inner_edges[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)
-    return places
-
-
-def _reliability(forecast: Forecast, bin_of_case: Ints, sampling: Sampling) -> tuple[ReliabilityBin, ...]:
-    counts = np.bincount(bin_of_case, minlength=BINS)
-    totals = sampling.totals_by(bin_of_case, BINS)
-    stated = np.bincount(bin_of_case, sampling.weighted(forecast.probability))
+def _reliability(forecast: Forecast, sampling: Sampling) -> tuple[ReliabilityBin, ...]:
+    counts = totals_by(forecast.bins, BINS)
+    totals = sampling.totals_by(forecast.bins, BINS)
+    stated = forecast.sums_by_bin(lambda block: forecast.probability[block], sampling)
     bins = []
     for index in np.flatnonzero(counts).tolist():
-        observed = sampling.proportion(forecast.happened, bin_of_case == index, "no-rows")
+        observed = sampling.proportion(forecast.happened, forecast.bins == index, "no-rows")
         bins.append(
             ReliabilityBin(
                 low=index / BINS,
@@ -133,10 +156,13 @@ def _reliability(forecast: Forecast, bin_of_case: Ints, sampling: Sampling) -> t
 def _error_by_share_kept(of_prediction: Forecast, sampling: Sampling) -> Curve:
     """Cases of equal confidence are kept or passed on together, since no rule could part them."""
     confidence = of_prediction.probability
-    ordered = np.sort(confidence)
+    ordered = confidence.copy()
+    sort_in_place(ordered)
     cuts = np.unique(ordered[np.arange(_SHARES_KEPT) * len(ordered) // _SHARES_KEPT])[::-1]
-    is_wrong = ~of_prediction.happened
+    kept = (len(ordered) - ordered.searchsorted(cuts)).astype(np.float64)
     del ordered
-    kept = weight_reaching(confidence, sampling.weights, cuts)
-    wrong = weight_reaching(confidence.compress(is_wrong), sampling.weights_of(is_wrong), cuts)
+    if sampling.weights is not None:
+        kept = weight_reaching(confidence, sampling.weights, cuts)
+    is_wrong = ~of_prediction.happened
+    wrong = weight_reaching(chosen(confidence, is_wrong), sampling.weights_of(is_wrong), cuts)
     return Curve(rounded(kept / sampling.total), rounded(wrong / kept))

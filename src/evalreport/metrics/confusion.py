@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, Ints
+from evalreport.core.arrays import Bools, Floats, Ints, looked_up
 from evalreport.metrics.estimates import Estimate, IntervalScale, kish_size
 from evalreport.metrics.grouping import GroupSums, terms, typical_slopes
 from evalreport.metrics.sampling import Sampling, distinct
@@ -25,9 +25,10 @@ class Confusion:
         self._truth = truth
         self._predicted = predicted
 
-        keys = truth.astype(np.int64) * (classes + 1) + predicted
-        cells, self._cell_of_case, self.cell_counts = distinct(keys, classes * (classes + 1))
-        self.cell_truth, self.cell_predicted = np.divmod(cells, classes + 1)
+        possible_cells = classes * (classes + 1)
+        keys = truth.astype(np.min_scalar_type(-possible_cells)) * (classes + 1) + predicted
+        cells, self._cell_of_case, self.cell_counts = distinct(keys, possible_cells)
+        self.cell_truth, self.cell_predicted = np.divmod(cells.astype(np.int64), classes + 1)
         self.cell_is_valid = self.cell_predicted < classes
         self.cell_is_right = self.cell_truth == self.cell_predicted
         self.cell_totals = self._cell_sums(power=1)
@@ -90,7 +91,7 @@ class Confusion:
 
     def influence(self, cell_slopes: Floats) -> Floats:
         """For each independent row or group, its influence on a metric in which one cell's cases have one slope."""
-        return self.sampling.by_unit(self.sampling.weighted(cell_slopes.take(self._cell_of_case)))
+        return self.sampling.by_unit(self.sampling.weighted(looked_up(cell_slopes, self._cell_of_case)))
 
     def estimate(self, value: float, cell_slopes: Floats, size: float | None, scale: IntervalScale) -> Estimate:
         """The estimate of a metric in which the cases of one cell have one slope."""
@@ -98,7 +99,7 @@ class Confusion:
         if sampling.groups is None and not sampling.paired:
             variance = float((self._cell_squares * cell_slopes**2).sum())
             return Estimate(float(value), variance, min(size or sampling.size, sampling.units), scale)
-        return sampling.estimate(value, cell_slopes.take(self._cell_of_case), size, scale)
+        return sampling.estimate(value, looked_up(cell_slopes, self._cell_of_case), size, scale)
 
     def cell_mean(self, by_cell: Floats | Bools, scale: IntervalScale) -> Estimate:
         """The mean over the cases of a value that depends on the cell alone."""
@@ -109,7 +110,7 @@ class Confusion:
         """The ratio of the sums over the cases of two values that depend on the cell alone."""
         divisor = (denominators * self.cell_totals).sum()
         ratio = (numerators * self.cell_totals).sum() / divisor
-        size = self.sampling.size_of((denominators > 0).take(self._cell_of_case))
+        size = self.sampling.size_of(looked_up(denominators > 0, self._cell_of_case))
         return self.estimate(ratio, (numerators - ratio * denominators) / divisor, size, scale)
 
     def _cell_sums(self, power: int) -> Floats:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, blocks
+from evalreport.core.arrays import Bools, Floats, blocks, chosen, filled
 from evalreport.core.parallel import map_blocks
 from evalreport.metrics.estimates import NO_VARIANCE, sum_of_squares
 from evalreport.metrics.sampling import Sampling
@@ -33,15 +33,19 @@ class LogisticFit:
 
 def log_odds(probability: Floats) -> Floats:
     """Finite, even for a probability of 0 or 1."""
-    clipped = probability.clip(EPSILON, 1 - EPSILON)
-    odds: Floats = np.log(clipped / (1 - clipped))
-    return odds
+
+    def of_block(block: slice) -> Floats:
+        clipped = probability[block].clip(EPSILON, 1 - EPSILON)
+        odds: Floats = np.log(clipped / (1 - clipped))
+        return odds
+
+    return filled(of_block, len(probability))
 
 
 def fit_line(predictor: Floats, is_positive: Bools, sampling: Sampling) -> LogisticFit | None:
     """An intercept and a slope, or None where the predictor parts the classes, so that no finite ones fit best."""
-    lowest_positive, highest_positive = _range_of(predictor.compress(is_positive))
-    lowest_negative, highest_negative = _range_of(predictor.compress(~is_positive))
+    lowest_positive, highest_positive = _range_of(chosen(predictor, is_positive))
+    lowest_negative, highest_negative = _range_of(chosen(predictor, ~is_positive))
     classes_overlap = lowest_positive < highest_negative and lowest_negative < highest_positive
     if not classes_overlap:
         return None
@@ -118,10 +122,13 @@ def _fit(regression: _Regression, sampling: Sampling) -> LogisticFit | None:
 
     coefficients, information = peak
     inverse_information = np.linalg.pinv(information)
-    slopes = np.empty(sampling.rows)
-    for block in blocks(sampling.rows):
+
+    def slopes_in(block: slice) -> Floats:
         part = regression.part(block)
-        slopes[block] = np.einsum("k,ki->i", inverse_information[-1], part.design()) * part.residuals(coefficients)
+        slopes: Floats = np.einsum("k,ki->i", inverse_information[-1], part.design()) * part.residuals(coefficients)
+        return slopes
+
+    slopes = filled(slopes_in, sampling.rows)
     if information[0, 0] >= _WELL_INFORMED * sampling.total / sampling.size:
         return LogisticFit(coefficients, slopes, understatement=1.0)
 

@@ -1,25 +1,34 @@
 """Areas under the ROC and precision-recall curves. Each score column is sorted once, for all of them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, Ints, Totals, blocks, score_of, sorting, without_repeats
-from evalreport.core.parallel import both, map_columns
+from evalreport.core.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    blocks,
+    chosen,
+    filled,
+    looked_up,
+    score_in_block,
+    score_of,
+    slope_type,
+    sort_in_place,
+    sorting,
+    totals_by,
+    without_repeats,
+)
+from evalreport.core.parallel import for_blocks, map_blocks, map_columns, side_by_side
 from evalreport.metrics import macro_curve
 from evalreport.metrics.averages import allowing_for_small_classes
 from evalreport.metrics.estimates import Estimate, IntervalScale, size_of_average, undefined
+from evalreport.metrics.places import add_cases, new_totals, place_type, places_among, split_places
 from evalreport.metrics.sampling import Sampling
-from evalreport.metrics.sweep import (
-    Area,
-    Sweep,
-    places_of_positives,
-    slot_edges,
-    slots_among,
-    split_places,
-    weight_below,
-)
+from evalreport.metrics.sweep import Area, Sweep
 
 AreaOf = Callable[[Sweep], Area]
 
@@ -45,7 +54,7 @@ class Ranking:
     one_against_one: Estimate
     macro_curve: Estimate
     sweeps: dict[int, Sweep]  # of the classes that have both positives and negatives
-    pooled: Sweep | None
+    pooled: Sweep | None  # for drawing
 
 
 def rank(truth: Ints, scores: Floats, sampling: Sampling) -> Ranking:
@@ -60,22 +69,39 @@ def rank(truth: Ints, scores: Floats, sampling: Sampling) -> Ranking:
 def roc_of_classes(truth: Ints, scores: Floats, sampling: Sampling) -> Areas:
     """`rank(...).roc` without the pooled area, in a third of the time."""
     if truth.min() < truth.max():
-        return _Ranker(truth, scores, sampling, is_whole=False).roc_of_classes()
+        return _Ranker(truth, scores, sampling).roc_of_classes()
     return rank(truth, scores, sampling).roc
 
 
 def true_class_places(truth: Ints, scores: Floats, predicted: Ints | None) -> Ints:
     """For each case, how many classes come before the true one. The predicted class wins a tie, then the earlier."""
-    own = score_of(scores, truth)
-    ahead = np.zeros(len(truth), np.int16)
+
+    def of_block(block: slice) -> Ints:
+        own = score_in_block(scores, truth, block)
+        ahead, level = np.zeros((2, len(own)), np.int16)
+        for column in scores[:, block]:
+            ahead += column > own
+            level += column == own
+        tied = np.flatnonzero(level > 1)
+        if len(tied):
+            ahead[tied] += _ties_lost(truth, scores, predicted, block.start + tied)
+        return ahead
+
+    return filled(of_block, len(truth), np.int16)
+
+
+def _ties_lost(truth: Ints, scores: Floats, predicted: Ints | None, cases: Ints) -> Ints:
+    """For each of these cases, the classes that have the true one's score and come before it."""
+    own_classes = truth[cases]
+    own_scores = scores[own_classes, cases]
+    called = None if predicted is None else predicted[cases]
+    lost = np.zeros(len(cases), np.int16)
     for index, column in enumerate(scores):
-        ahead += column > own
-        tied = np.flatnonzero((column == own) & (truth != index))
-        wins_tie = index < truth[tied]
-        if predicted is not None:
-            wins_tie = (predicted[tied] == index) | (wins_tie & (predicted[tied] != truth[tied]))
-        ahead[tied] += wins_tie
-    return ahead
+        comes_first = index < own_classes
+        if called is not None:
+            comes_first = (called != own_classes) & (comes_first | (called == index))
+        lost += comes_first & (column.take(cases) == own_scores)
+    return lost
 
 
 @dataclass(frozen=True)
@@ -89,8 +115,7 @@ class _RankedClass:
 class _Ranker:
     """Sorting leaves each score's place in its class's sweep and in the pooled one. Slopes are looked up by those."""
 
-    def __init__(self, truth: Ints, scores: Floats, sampling: Sampling, is_whole: bool = True) -> None:
-        self._is_whole = is_whole  # or else only the classes' own sweeps are wanted
+    def __init__(self, truth: Ints, scores: Floats, sampling: Sampling) -> None:
         self._truth = truth
         self._scores = scores
         self._sampling = sampling
@@ -102,110 +127,130 @@ class _Ranker:
         self._macro_shares = self._is_present / self._is_present.sum()
         self._truth_shares = self._class_totals / sampling.total
 
-        self._pooled_thresholds = without_repeats(np.sort(score_of(scores, truth)))
-        # By class, and filled in as the classes are sorted.
-        self._pooled_places: list[Ints] = [np.empty(0, np.int32)] * classes
+        # These are filled in as the classes are sorted.
         self._ranked: dict[int, _RankedClass] = {}
-        self._kept_rates: dict[int, Floats] = {}
+        self._pooled_places: list[Ints] = [np.empty(0, np.int32)] * classes
+        self._kept_rates: list[Floats] = []
 
     def run(self) -> Ranking:
         """What one step has used is let go before the next takes its memory."""
         rows = len(self._truth)
-        self._sort()
+        pooled_thresholds = _distinct(score_of(self._scores, self._truth))
+        self._sort(pooled_thresholds)
+        threshold_count = len(pooled_thresholds)
+        del pooled_thresholds
         sweeps = {index: ranked.sweep for index, ranked in self._ranked.items()}
-
-        def of_pairs_and_curve() -> tuple[float, Estimate]:
-            bulge = macro_curve.interpolation_bulge(list(sweeps.values()), list(self._kept_rates.values()))
-            self._kept_rates.clear()
-            return bulge, self._one_against_one()
-
-        (pooled, micro), (bulge, one_against_one) = both(self._pooled, of_pairs_and_curve, rows)
-        self._pooled_places.clear()
-        roc, precision_recall = map_columns(lambda area_of: self._areas(area_of, micro[area_of]), AREA_SCALES, rows)
-        curve_area = Estimate((roc.macro.value or 0.0) + bulge)
-        return Ranking(roc, precision_recall, one_against_one, curve_area, sweeps, pooled)
+        with side_by_side(rows) as tasks:
+            bulge = tasks.submit(macro_curve.interpolation_bulge, list(sweeps.values()), self._kept_rates)
+            of_precision = tasks.submit(self._areas, Sweep.precision_recall_area)
+            of_roc = tasks.submit(self._areas, Sweep.roc_area)
+            one_against_one = tasks.submit(self._one_against_one)
+            pooling = tasks.submit(self._pooled_sweep, threshold_count)
+        self._ranked.clear()
+        pooled = pooling.result()
+        roc_micro, precision_micro = map_columns(partial(self._micro, pooled), AREA_SCALES, rows)
+        roc = replace(of_roc.result(), micro=roc_micro)
+        return Ranking(
+            roc=roc,
+            precision_recall=replace(of_precision.result(), micro=precision_micro),
+            one_against_one=one_against_one.result() or roc.macro,
+            macro_curve=Estimate((roc.macro.value or 0.0) + bulge.result()),
+            sweeps=sweeps,
+            pooled=pooled.outline,
+        )
 
     def roc_of_classes(self) -> Areas:
         """Each class's area, and their averages."""
-        self._sort()
-        return self._areas(Sweep.roc_area, micro=undefined("not-applicable"))
+        self._sort(pooled_thresholds=None)
+        return self._areas(Sweep.roc_area)
 
-    def _sort(self) -> None:
+    def _sort(self, pooled_thresholds: Floats | None) -> None:
         classes, rows = self._scores.shape
-        for index, ranked in enumerate(map_columns(self._sort_once, range(classes), rows)):
+        for index, ranked in enumerate(map_columns(partial(self._sort_once, pooled_thresholds), range(classes), rows)):
             if ranked is not None:
                 self._ranked[index] = ranked
 
-    def _sort_once(self, index: int) -> _RankedClass | None:
+    def _sort_once(self, pooled_thresholds: Floats | None, index: int) -> _RankedClass | None:
         order, ordered = sorting(self._scores[index])
-        is_member = (self._truth == index)[order]
-        if self._is_whole:
-            self._pooled_places[index] = self._placed_in_pool(order, ordered, is_member)
-        if not self._is_present[index]:
-            return None
+        is_member = looked_up(self._truth == index, order)
+        ranked = None
+        if self._is_present[index]:
+            ranked = self._against_the_rest(order, ordered, is_member)
+        if pooled_thresholds is None:
+            return ranked
+        if ranked is not None:
+            self._kept_rates += macro_curve.kept_rates(ordered, is_member, self._sampling.weights_of(order))
+        places = self._pooled_places[index] = np.empty(len(order), place_type(len(pooled_thresholds)))
 
-        members = np.flatnonzero(is_member)
-        thresholds = without_repeats(ordered[members])
-        edges = slot_edges(ordered, thresholds)
-        is_new_score = macro_curve.score_changes(ordered)
-        del ordered
-        weights = self._sampling.weights_of(order)
-        in_order = np.arange(len(edges) - 1, dtype=_place_type(thresholds)).repeat(np.diff(edges))
-        in_order[members] = places_of_positives(in_order[members], len(thresholds))
-        negatives, positives = split_places(_totals_by_place([in_order], weights, thresholds))
-        sweep = Sweep(thresholds, positives, negatives, len(members), len(order) - len(members))
-        places = np.empty_like(in_order)
-        places[order] = in_order
-        del order, in_order, members
-        if self._is_whole:
-            self._kept_rates[index] = macro_curve.kept_rates(is_new_score, weights, edges[1:-1:2], sweep)
-        return _RankedClass(sweep, places)
+        def place_in_pool(block: slice) -> None:
+            places[order[block].astype(np.intp)] = places_among(pooled_thresholds, ordered[block], is_member[block])
 
-    def _placed_in_pool(self, order: Ints, ordered: Floats, is_member: Bools) -> Ints:
-        """Each case's place in the pooled sweep, for one class's scores. The arguments are in their sorted order."""
-        places = np.empty(len(order), _place_type(self._pooled_thresholds))
-        for block in blocks(len(order)):
-            slots = slots_among(self._pooled_thresholds, ordered[block])
-            members = np.flatnonzero(is_member[block])
-            slots[members] = places_of_positives(slots[members], len(self._pooled_thresholds))
-            places[order[block]] = slots
-        return places
+        for_blocks(place_in_pool, blocks(len(order)))
+        return ranked
 
-    def _pooled(self) -> tuple[Sweep, dict[AreaOf, Estimate]]:
-        """The sweep of every score, and its areas."""
-        classes, rows = self._scores.shape
-        totals = _totals_by_place(self._pooled_places, self._sampling.weights, self._pooled_thresholds)
+    def _against_the_rest(self, order: Ints, ordered: Floats, is_member: Bools) -> _RankedClass:
+        """The arguments are in the order of the class's scores."""
+        thresholds = without_repeats(chosen(ordered, is_member))
+        places = np.empty(len(order), place_type(len(thresholds)))
+        totals = new_totals(len(thresholds), is_weighted=self._sampling.weights is not None)
+
+        def place(block: slice) -> tuple[Ints, Floats | None]:
+            cases = order[block].astype(np.intp)
+            of_block = places_among(thresholds, ordered[block], is_member[block])
+            places[cases] = of_block
+            return of_block, self._sampling.weights_of(cases)
+
+        for of_block, weights in map_blocks(place, blocks(len(order))):
+            add_cases(totals, of_block, weights)
         negatives, positives = split_places(totals)
-        sweep = Sweep(self._pooled_thresholds, positives, negatives, rows, rows * (classes - 1))
-        return sweep, {area_of: self._micro(area_of(sweep), scale) for area_of, scale in AREA_SCALES.items()}
+        members = int(np.count_nonzero(is_member))
+        return _RankedClass(Sweep(positives, negatives, members, len(order) - members), places)
 
-    def _micro(self, area: Area, scale: IntervalScale) -> Estimate:
-        slopes = np.zeros(len(self._truth))
+    def _pooled_sweep(self, thresholds: int) -> Sweep:
+        """The sweep of every score."""
+        classes, rows = self._scores.shape
+        totals = new_totals(thresholds, is_weighted=self._sampling.weights is not None)
         for places in self._pooled_places:
-            _add_by_place(area.slopes, places, [(slopes, 1.0)])
-        return replace(self._sampling.estimate(area.value, slopes, scale=scale), bias=area.allowances.bias)
+            for block in blocks(rows):
+                add_cases(totals, places[block], self._sampling.weights_of(block))
+        negatives, positives = split_places(totals)
+        return Sweep(positives, negatives, rows, rows * (classes - 1))
 
-    def _areas(self, area_of: AreaOf, micro: Estimate) -> Areas:
+    def _new_slopes(self) -> Floats:
+        return np.zeros(len(self._truth), slope_type(len(self._truth)))
+
+    def _micro(self, pooled: Sweep, area_of: AreaOf) -> Estimate:
+        area = area_of(pooled)
+        slopes = self._new_slopes()
+
+        def add_up(block: slice) -> None:
+            for places in self._pooled_places:
+                slopes[block] += area.slopes.take(places[block])
+
+        for_blocks(add_up, blocks(len(slopes)))
+        estimate = self._sampling.estimate(area.value, slopes, scale=AREA_SCALES[area_of])
+        return replace(estimate, bias=area.allowances.bias)
+
+    def _areas(self, area_of: AreaOf) -> Areas:
+        """All but the pooled one."""
         per_class = [undefined("class-absent")] * len(self._scores)
-        macro_slopes, weighted_slopes = np.zeros((2, len(self._truth)))
+        macro_slopes, weighted_slopes = self._new_slopes(), self._new_slopes()
         for index, ranked in self._ranked.items():
             area = area_of(ranked.sweep)
             per_class[index] = self._of_class(index, area, AREA_SCALES[area_of])
             sums = [(macro_slopes, self._macro_shares[index]), (weighted_slopes, self._truth_shares[index])]
             _add_by_place(area.slopes, ranked.places, sums)
             del area
-        return Areas(per_class, self._macro(per_class, macro_slopes), micro, self._weighted(per_class, weighted_slopes))
+        macro, weighted = self._macro(per_class, macro_slopes), self._weighted(per_class, weighted_slopes)
+        return Areas(per_class, macro, undefined("not-applicable"), weighted)
 
     def _of_class(self, index: int, area: Area, scale: IntervalScale) -> Estimate:
         sampling, ranked = self._sampling, self._ranked[index]
         size = min(float(self._class_sizes[index]), float(self._class_sizes.sum() - self._class_sizes[index]))
         if sampling.is_simple and not sampling.paired:
-            # The cases in one place have one slope.
-            variance = np.einsum("i,i,i", ranked.sweep.positives, area.positive_slopes, area.positive_slopes)
-            variance += np.einsum("i,i,i", ranked.sweep.negatives, area.negative_slopes, area.negative_slopes)
-            estimate = Estimate(area.value, float(variance), size, scale)
+            estimate = Estimate(area.value, ranked.sweep.variance_of(area), size, scale)
         else:
-            estimate = sampling.estimate(area.value, area.slopes.take(ranked.places), size, scale)
+            estimate = sampling.estimate(area.value, looked_up(area.slopes, ranked.places), size, scale)
         return area.allowances.added_to(replace(estimate, grain=max(estimate.step, self._heaviest_share(index))))
 
     def _heaviest_share(self, index: int) -> float:
@@ -238,53 +283,52 @@ class _Ranker:
         _add_by_place((values - value) / self._sampling.total, self._truth, [(slopes, 1.0)])  # through the shares
         return self._average(classes, self._truth_shares, value, slopes)
 
-    def _one_against_one(self) -> Estimate:
-        """Hand and Till's mean over ordered pairs of classes. Each case counts as a positive and as a negative."""
+    def _one_against_one(self) -> Estimate | None:
+        """Hand and Till's mean over ordered pairs of classes. None for two, of which it is the macro average.
+
+        It is the mean of the classes' areas where each other class's negatives weigh 1 in all.
+        """
         present = np.count_nonzero(self._is_present)
+        if present == 2:
+            return None
         per_class_total = 1 / np.where(self._is_present, self._class_totals, 1)
-        shares_of_class = self._sampling.weighted(per_class_total[self._truth])
-        pairs_won = np.zeros(len(self._truth))
+        shares_of_class = self._sampling.weighted(looked_up(per_class_total, self._truth))
+        values = []
+        slopes = self._new_slopes()
         for ranked in self._ranked.values():
-            other_shares, _ = split_places(_totals_by_place([ranked.places], shares_of_class, ranked.sweep.thresholds))
-            beaten, _ = weight_below(other_shares)
-            del other_shares
-            _add_by_place(ranked.sweep.pairs_in_order(beaten), ranked.places, [(pairs_won, 1.0)])
+            totals = new_totals(len(ranked.sweep.positives), is_weighted=True)
+            for block in blocks(len(slopes)):
+                add_cases(totals, ranked.places[block], shares_of_class[block])
+            area = replace(ranked.sweep, negatives=split_places(totals)[0]).scaled_roc_area(1 / (present - 1), 1.0)
+            del totals
+            values.append(area.value)
+            _add_by_place(area.slopes, ranked.places, [(slopes, 1 / present)])
         del shares_of_class
 
-        slopes = pairs_won
-        slopes *= (per_class_total / (present * (present - 1)))[self._truth]
-        by_class = np.bincount(self._truth, self._sampling.weighted(slopes), len(per_class_total))
-        slopes -= (by_class * per_class_total)[self._truth]
-        # Rounding in the shares must not turn a perfect ranking into an imperfect one.
-        value = round(by_class.sum() / 2, 12)
-        return self._sampling.estimate(value, slopes, self._size(self._macro_shares), "area")
+        # A case's weight also lessens the share of each other case of its class.
+        means = totals_by(self._truth, len(per_class_total), self._sampling.weighted(slopes)) * per_class_total
+        for block in blocks(len(slopes)):
+            slopes[block] -= means.take(self._truth[block])
+            slopes[block] *= per_class_total.take(self._truth[block])
+        return self._sampling.estimate(float(np.mean(values)), slopes, self._size(self._macro_shares), "area")
 
 
 def _values(classes: list[Estimate]) -> Floats:
     return np.array([estimate.value or 0.0 for estimate in classes])
 
 
-def _place_type(thresholds: Floats) -> type[np.signedinteger]:
-    """With many classes each has few thresholds, and a place for every score takes much memory."""
-    if 3 * len(thresholds) < np.iinfo(np.int16).max:
-        return np.int16
-    return np.int32
-
-
-def _totals_by_place(columns: Iterable[Ints], weights: Floats | None, thresholds: Floats) -> Totals:
-    """The weight in each place, given each case's place in one or more columns."""
-    totals: Totals = np.zeros(3 * len(thresholds) + 1, np.int32)
-    if weights is not None:
-        totals = np.zeros(len(totals))
-    for places in columns:
-        for block in blocks(len(places)):
-            np.add.at(totals, places[block].astype(np.intp), np.int32(1) if weights is None else weights[block])
-    return totals
+def _distinct(scores: Floats) -> Floats:
+    """The distinct scores, rising. The array is sorted in place."""
+    sort_in_place(scores)
+    return without_repeats(scores)
 
 
 def _add_by_place(by_place: Floats, places: Ints, sums: Sequence[tuple[Floats, float]]) -> None:
     """Adds the value of each case's place to each of some sums, times that sum's factor."""
-    for block in blocks(len(places)):
+
+    def add(block: slice) -> None:
         values = by_place.take(places[block])
         for total, factor in sums:
-            total[block] += factor * values
+            total[block] += float(factor) * values
+
+    for_blocks(add, blocks(len(places)))

@@ -5,16 +5,20 @@ sum of squared influences is the metric's variance. Summing them within groups f
 subtracting two models' influences pairs them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
-from evalreport.core.arrays import Bools, Floats, Ints, renumbered
+from evalreport.core.arrays import Bools, Floats, Ints, blocks, filled, looked_up, renumbered, totals_by
+from evalreport.core.parallel import map_blocks
 from evalreport.metrics import grouping, intervals, textbook
 from evalreport.metrics.estimates import Estimate, IntervalScale, Textbook, kish_size, sum_of_squares, undefined
 from evalreport.results.metric import Metric
+
+ValuesIn = Callable[[slice], Floats | Bools]
 
 _DENSE = 4  # counting beats sorting while there are at most so many possible keys for each case
 _MANY_GROUPS = 2000  # from here on, no allowance for few or uneven groups is worth its time
@@ -81,7 +85,7 @@ class Sampling:
             return values
         return np.bincount(self.groups, values).astype(np.float64, copy=False)
 
-    def weights_of(self, places: Ints | Bools) -> Floats | None:
+    def weights_of(self, places: Ints | Bools | slice) -> Floats | None:
         """The weights of some cases, for NumPy's `weights` parameters."""
         if self.weights is None:
             return None
@@ -96,8 +100,9 @@ class Sampling:
     def totals_by(self, codes: Ints, length: int, power: int = 1) -> Floats:
         """For each code, the sum of its cases' weights, raised to `power`."""
         if self.weights is None:
-            return np.bincount(codes, minlength=length).astype(np.float64)
-        return np.bincount(codes, self.weights**power, length).astype(np.float64, copy=False)
+            return totals_by(codes, length).astype(np.float64)
+        weights = self.weights if power == 1 else self.weights**power
+        return totals_by(codes, length, weights).astype(np.float64, copy=False)
 
     def units_by_class(self, labels: Ints, classes: int) -> Ints:
         """For each class, the number of independent rows or groups that hold it."""
@@ -108,7 +113,7 @@ class Sampling:
                 units: Ints = is_held.sum(axis=0)
                 return units
             labels = np.unique(keys) % classes
-        return np.bincount(labels, minlength=classes)
+        return totals_by(labels, classes)
 
     def sizes_by_class(self, labels: Ints, classes: int) -> Floats:
         """`size`, for each class."""
@@ -119,7 +124,7 @@ class Sampling:
 
     def size_of(self, chosen: Bools) -> float:
         """`size`, for the chosen cases."""
-        return float(self.sizes_by_class(chosen.astype(np.int8), 2)[1])
+        return float(self.sizes_by_class(chosen.view(np.int8), 2)[1])
 
     def estimate(
         self, value: float, slopes: Floats, size: float | None = None, scale: IntervalScale = "share", span: float = 1.0
@@ -170,8 +175,16 @@ class Sampling:
 
     def mean(self, values: Floats | Bools, scale: IntervalScale = "proportion", span: float = 1.0) -> Estimate:
         """The estimate of the mean of a value for each case."""
-        mean = self.average(values)
-        slopes = np.subtract(values, mean, dtype=np.float64)
+        return self.mean_by_block(lambda block: values[block], scale, span)
+
+    def mean_by_block(self, values_in: ValuesIn, scale: IntervalScale, span: float = 1.0) -> Estimate:
+        """The same, of values that are worked out for a block of cases at a time, and held only if they must be."""
+        if self.is_simple and not self.paired:
+            mean, squares = _mean_and_squares(values_in, self.rows)
+            return Estimate(mean, squares / self.rows**2, self.rows, scale, span)
+        slopes = filled(values_in, self.rows)
+        mean = self.average(slopes)
+        slopes -= mean
         slopes /= self.total
         return self.estimate(mean, slopes, scale=scale, span=span)
 
@@ -223,12 +236,25 @@ class Sampling:
         return structs.replace(metric, method=f"{metric.method}-grouped")
 
 
+def _mean_and_squares(values_in: ValuesIn, rows: int) -> tuple[float, float]:
+    """The mean, and the sum of the squared deviations from it: those within the blocks, and those between them."""
+
+    def of_block(block: slice) -> tuple[int, float, float]:
+        values = values_in(block)
+        total = float(values.sum(dtype=np.float64))
+        return len(values), total, sum_of_squares(np.subtract(values, total / len(values), dtype=np.float64))
+
+    sizes, totals, squares = np.array(list(map_blocks(of_block, blocks(rows)))).T
+    mean = float(totals.sum() / rows)
+    return mean, float(squares.sum() + (sizes * (totals / sizes - mean) ** 2).sum())
+
+
 def distinct(keys: Ints, limit: int) -> tuple[Ints, Ints, Ints]:
     """The distinct keys, each key's place among them, and their counts."""
     is_sparse = limit > _DENSE * len(keys)
     if is_sparse:
         return np.unique(keys, return_inverse=True, return_counts=True)
-    counts = np.bincount(keys, minlength=limit)
+    counts = totals_by(keys, limit)
     present = np.flatnonzero(counts)
     places = np.cumsum(counts > 0) - 1
-    return present, places.take(keys), counts[present]
+    return present, looked_up(places.astype(keys.dtype), keys), counts[present]

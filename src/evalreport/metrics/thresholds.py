@@ -1,13 +1,14 @@
 """Two classes: what other thresholds would give, and what the model is worth in use."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats
+from evalreport.core.arrays import Bools, Floats, chosen, sort_in_place, without_repeats
 from evalreport.metrics.intervals import lowest_ratio
 from evalreport.metrics.sampling import Sampling
-from evalreport.metrics.sweep import Sweep, weight_reaching
+from evalreport.metrics.sweep import Stretch, Sweep, weight_reaching
 from evalreport.results.metric import Metric
 from evalreport.results.thresholds import DecisionCurve, OperatingPoint, PointRule, Population
 
@@ -43,22 +44,37 @@ def chosen_points(
 
     The sweep is over `ranks`, and each threshold is given as the score of the case that sets it.
     """
-    true_positives, false_positives = sweep.cumulative_totals()
-    sensitivity = true_positives / sweep.positives.sum()
-    specificity = 1 - false_positives / sweep.negatives.sum()
+    thresholds = chosen(ranks, is_positive)
+    sort_in_place(thresholds)
+    thresholds = without_repeats(thresholds)
 
-    def point(rule: PointRule, target: float | None, best_first: Floats) -> OperatingPoint:
-        if not len(best_first):
+    def point(rule: PointRule, target: float | None, place: int) -> OperatingPoint:
+        if place == len(thresholds):
             return operating_point(rule, target, None, np.zeros_like(is_positive), is_positive, sampling)
-        threshold = float(scores[(ranks == best_first[0]).argmax()])
-        return operating_point(rule, target, threshold, ranks >= best_first[0], is_positive, sampling)
+        threshold = float(scores[(ranks == thresholds[place]).argmax()])
+        return operating_point(rule, target, threshold, ranks >= thresholds[place], is_positive, sampling)
 
-    for target in _TARGETS:
-        yield point("sensitivity", target, sweep.thresholds[sensitivity >= target - ROUNDING][::-1])
-    for target in _TARGETS:
-        yield point("specificity", target, sweep.thresholds[specificity >= target - ROUNDING])
+    sensitive, unspecific, youdens = zip(*sweep.by_stretch(partial(_standing, sweep)), strict=True)
+    for target, count in zip(_TARGETS, np.sum(sensitive, axis=0), strict=True):
+        yield point("sensitivity", target, count - 1)
+    for target, count in zip(_TARGETS, np.sum(unspecific, axis=0), strict=True):
+        yield point("specificity", target, count)
+    best = max(index for index, _ in youdens)
+    yield point("youden", None, max(place for index, place in youdens if index >= best - ROUNDING))
+
+
+def _standing(sweep: Sweep, stretch: Stretch) -> tuple[list[int], list[int], tuple[float, int]]:
+    """How many thresholds reach each target of sensitivity, and how many miss each of specificity. Both are the lowest.
+
+    Then Youden's best index, with the highest threshold that has it.
+    """
+    sensitivity = stretch.true_positives / sweep.positive_total
+    specificity = 1 - stretch.false_positives / sweep.negative_total
+    sensitive = [int(np.count_nonzero(sensitivity >= target - ROUNDING)) for target in _TARGETS]
+    unspecific = [int(np.count_nonzero(specificity < target - ROUNDING)) for target in _TARGETS]
     youden = sensitivity + specificity
-    yield point("youden", None, sweep.thresholds[youden >= youden.max() - ROUNDING][::-1])
+    highest = int(np.flatnonzero(youden >= youden.max() - ROUNDING)[-1])
+    return sensitive, unspecific, (float(youden.max()), stretch.thresholds.start + highest)
 
 
 def decision_curve(
@@ -75,7 +91,7 @@ def decision_curve(
         thresholds = (thresholds * min(1.0, _HIGHEST_THRESHOLD * prevalence)).round(12)
 
     def share_flagged(among: Bools) -> Floats:
-        flagged = weight_reaching(probability.compress(among), sampling.weights_of(among), thresholds)
+        flagged = weight_reaching(chosen(probability, among), sampling.weights_of(among), thresholds)
         return flagged / sampling.total_of(among)
 
     harm = (1 - prevalence) * thresholds / (1 - thresholds)

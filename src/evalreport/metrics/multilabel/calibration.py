@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.core.multilabel import LabelMatrix, cases_with, has_label
 from evalreport.core.parallel import map_columns
-from evalreport.metrics.calibration import BINS, Forecast, bin_of, brier_of_event, error_in_bins
+from evalreport.metrics.calibration import BINS, Forecast, brier_of_event, expected_calibration_error
 from evalreport.metrics.estimates import Estimate, undefined
 from evalreport.metrics.sampling import Sampling
 from evalreport.results.curves import ReliabilityBin
@@ -94,16 +94,15 @@ class LabelCalibration:
             sampling = sampling.subset(known)
         forecast = Forecast(self._probabilities[label, known], has_label(self._truth, label)[known])
         gaps = forecast.probability - forecast.happened
-        bins = bin_of(forecast.probability, BINS)
-        stated_by_bin = np.bincount(bins, sampling.weighted(forecast.probability), BINS).astype(np.float64, copy=False)
+        stated_by_bin = forecast.sums_by_bin(lambda block: forecast.probability[block], sampling)
 
         brier = brier_of_event(forecast, sampling)
         fit = LabelFit(
             stated=float(stated_by_bin.sum() / sampling.total),
             observed=sampling.total_of(forecast.happened) / sampling.total,
             gap_variance=sampling.mean(gaps, "free").moments()[1],
-            ece=error_in_bins(gaps, bins, sampling),
+            ece=expected_calibration_error(forecast, sampling),
             brier=brier,
         )
         brier_slopes = (gaps**2 - brier.moments()[0]) / sampling.total
-        return _Working(fit, known, bins, forecast.happened, stated_by_bin, brier_slopes)
+        return _Working(fit, known, forecast.bins, forecast.happened, stated_by_bin, brier_slopes)

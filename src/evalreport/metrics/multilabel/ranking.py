@@ -11,9 +11,10 @@ from evalreport.core.parallel import map_columns
 from evalreport.metrics.averages import allowing_for_small_classes
 from evalreport.metrics.estimates import Estimate, size_of_average, undefined
 from evalreport.metrics.multilabel.clusters import allowing_for_clusters
+from evalreport.metrics.places import TIED, slots_among
 from evalreport.metrics.ranking import AREA_SCALES, AreaOf, Areas, Ranking
 from evalreport.metrics.sampling import Sampling
-from evalreport.metrics.sweep import TIED, Area, Sweep, slot_edges
+from evalreport.metrics.sweep import Area, Sweep
 
 _UNKNOWN = -1  # the slot of a case whose truth is not known. As an index, it finds a 0 that is put behind the slopes
 _CELLS_IN_A_BLOCK = 2**19  # so that a block's working stays in the processor's cache
@@ -112,21 +113,20 @@ class LabelRanker:
             is_known = ~has_label(self._unknown, label)[order]
             order, ordered = order[is_known], ordered[is_known]
         self._pooled_slots[label] = _UNKNOWN
-        self._pooled_slots[label, order] = _slots_among(self._pooled_thresholds, ordered)
+        self._pooled_slots[label, order] = slots_among(self._pooled_thresholds, ordered)
         if not self._is_defined[label]:
             return None
 
         members = cases_with(self._truth, label)
         thresholds = np.unique(self._scores[label, members])
-        edges = slot_edges(ordered, thresholds)
         slots = np.full(self._sampling.rows, _UNKNOWN, np.intp)
-        slots[order] = np.arange(len(edges) - 1, dtype=np.int32).repeat(np.diff(edges))
+        slots[order] = slots_among(thresholds, ordered)
         own_thresholds = slots[members] // 2
         positives = np.bincount(own_thresholds, self._sampling.weights_of(members)).astype(np.float64)
         is_positive = has_label(self._truth, label)
         is_negative = ~is_positive & (slots != _UNKNOWN)
-        negatives = np.bincount(slots[is_negative], self._sampling.weights_of(is_negative), len(edges) - 1)
-        sweep = Sweep(thresholds, positives, negatives.astype(np.float64), len(members), len(order) - len(members))
+        negatives = np.bincount(slots[is_negative], self._sampling.weights_of(is_negative), 2 * len(thresholds) + 1)
+        sweep = Sweep(positives, negatives.astype(np.float64), len(members), len(order) - len(members))
 
         sampling = self._sampling
         size = float(min(sweep.positive_count, sweep.negative_count))
@@ -158,8 +158,7 @@ class LabelRanker:
         weights = self._sampling.weighted(np.ones(self._sampling.rows))
         for label, slots in enumerate(self._pooled_slots):
             np.add.at(negatives, np.where(has_label(self._truth, label), _UNKNOWN, slots), weights)
-        thresholds = self._pooled_thresholds
-        return Sweep(thresholds, positives.astype(np.float64), negatives[:-1], positive_count, negative_count)
+        return Sweep(positives.astype(np.float64), negatives[:-1], positive_count, negative_count)
 
     def _average(self, labels: list[Estimate], shares: Floats, slopes: Floats) -> Estimate:
         values = _values(labels)
@@ -190,15 +189,6 @@ class LabelRanker:
         estimate = self._sampling.estimate(area.value, slopes, self._labelled_size, AREA_SCALES[area_of])
         influence = self._sampling.by_unit(self._sampling.weighted(slopes))
         return area.allowances.added_to(allowing_for_clusters(estimate, influence))
-
-
-def _slots_among(thresholds: Floats, ordered: Floats) -> Ints:
-    """Each sorted score's slot. The pooled thresholds can far outnumber one label's scores."""
-    if not len(thresholds):
-        return np.zeros(len(ordered), np.intp)
-    below = thresholds.searchsorted(ordered)
-    slots: Ints = 2 * below + (thresholds.take(below, mode="clip") == ordered)
-    return slots
 
 
 def _values(labels: list[Estimate]) -> Floats:
