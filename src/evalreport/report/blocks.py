@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from evalreport.core.findings import Severity
 from evalreport.report.cells import Tone
@@ -17,8 +18,7 @@ from evalreport.results.storage import AnyDocument, results_in
 _VALUES_IN_WORDS = 25
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(Struct, frozen=True):
     """A chart with its words."""
 
     name: str  # safe as a file name
@@ -35,38 +35,33 @@ class Figure:
         return say.sentences(sentences)
 
 
-@dataclass(frozen=True)
-class Figures:
+class Figures(Struct, frozen=True):
     """Figures that may stand side by side."""
 
     figures: Sequence[Figure]
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     """Running text."""
 
     text: str
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """A term and what is said of it."""
 
     term: str
     text: str
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(Struct, frozen=True):
     """A list of terms."""
 
     entries: Sequence[Entry]
     title: str = ""
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(Struct, frozen=True):
     """A finding in words."""
 
     severity: Severity
@@ -76,8 +71,7 @@ class Advice:
     action: str
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(Struct, frozen=True):
     """A list of findings."""
 
     items: Sequence[Advice]
@@ -85,8 +79,7 @@ class Findings:
     note: str = ""
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(Struct, frozen=True):
     """A mistake's thumbnail, with three lines of text."""
 
     source: str | None  # a data URI; None where the image is missing
@@ -95,16 +88,14 @@ class Picture:
     predicted: str
 
 
-@dataclass(frozen=True)
-class Gallery:
+class Gallery(Struct, frozen=True):
     """Thumbnails of mistakes."""
 
     pictures: Sequence[Picture]
     missing: str  # set in place of a missing image
 
 
-@dataclass(frozen=True)
-class Tile:
+class Tile(Struct, frozen=True):
     """One of the large numbers on page 1."""
 
     label: str
@@ -114,16 +105,14 @@ class Tile:
     meaning: str
 
 
-@dataclass(frozen=True)
-class Tiles:
+class Tiles(Struct, frozen=True):
     """A row of large numbers."""
 
     tiles: Sequence[Tile]
     note: str
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(Struct, frozen=True):
     """A rate from 0 to 1 with its interval."""
 
     label: str
@@ -135,24 +124,21 @@ class Bar:
     marked: bool
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(Struct, frozen=True):
     """Rates as bars, one under another."""
 
     title: str
     bars: Sequence[Bar]
 
 
-@dataclass(frozen=True)
-class CellList:
+class CellList(Struct, frozen=True):
     """The number of mistakes in one cell of the confusion matrix, and the first of them."""
 
     cases: int
     held: CellMistakes
 
 
-@dataclass(frozen=True)
-class CellLists:
+class CellLists(Struct, frozen=True):
     """On a screen, where a link in the same section shows the mistakes of its cell."""
 
     hint: str
@@ -160,8 +146,7 @@ class CellLists:
     by_key: Callable[[], Mapping[str, CellList]]  # called only for a screen
 
 
-@dataclass(frozen=True)
-class Slider:
+class Slider(Struct, frozen=True):
     """On a screen, a value that the reader moves, and the numbers that follow from it."""
 
     label: str
@@ -173,8 +158,7 @@ class Slider:
 Block = TableBlock | Figures | Paragraph | Facts | Findings | Gallery | Tiles | Bars | CellLists | Slider
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Struct, frozen=True):
     """A heading and what stands under it."""
 
     key: str  # safe as an anchor
@@ -184,8 +168,7 @@ class Section:
     is_interactive: bool = False  # so that only a screen has it
 
 
-@dataclass(frozen=True)
-class Banner:
+class Banner(Struct, frozen=True):
     """The verdict in words."""
 
     tone: Tone
@@ -194,8 +177,7 @@ class Banner:
     text: str
 
 
-@dataclass(frozen=True)
-class FirstPage:
+class FirstPage(Struct, frozen=True):
     """Page 1: what someone who is no statistician decides from."""
 
     title: str
@@ -205,8 +187,7 @@ class FirstPage:
     blocks: Sequence[Block]
 
 
-@dataclass(frozen=True)
-class DataSheet:
+class DataSheet(Struct, frozen=True):
     """Blocks for a sheet of a workbook, where tables have all their rows."""
 
     title: str
@@ -215,8 +196,7 @@ class DataSheet:
     opening: FirstPage | None = None  # whose title, facts and verdict head the sheet
 
 
-@dataclass(frozen=True)
-class Methods:
+class Methods(Struct, frozen=True):
     """A manuscript's paragraph on the statistical methods, and the works that it cites."""
 
     text: str

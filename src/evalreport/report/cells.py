@@ -4,9 +4,10 @@ Cells keep their numbers, so that a spreadsheet gets numbers and a page gets `ce
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context, Decimal
 from typing import Literal
+
+from msgspec import Struct
 
 from evalreport.report.language import UNDEFINED, Language, decimal, metric_value, p_value, percent, signed_value
 from evalreport.results.metric import Metric
@@ -19,8 +20,7 @@ _SATURATED_SCORE = 0.9999
 _SATURATED_THRESHOLD_DIGITS = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
+class Text(Struct, frozen=True):
     """Words with a remark under them, or in a colour. Plain words need no more than a `str`."""
 
     text: str
@@ -28,24 +28,21 @@ class Text:
     tone: Tone | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Count:
+class Count(Struct, frozen=True):
     """A number of cases."""
 
     value: int | None
     small: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Number:
+class Number(Struct, frozen=True):
     """A number that is no metric's value."""
 
     value: float | None
     style: Literal["percent", "decimal", "p", "threshold", "row"]
 
 
-@dataclass(frozen=True, slots=True)
-class MetricCell:
+class MetricCell(Struct, frozen=True):
     """A metric's value with its interval or, with `is_difference`, the gap between two such values."""
 
     key: str
@@ -53,8 +50,7 @@ class MetricCell:
     is_difference: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(Struct, frozen=True):
     """A name with its count of cases, which leads to a list of those cases."""
 
     label: str
@@ -62,8 +58,7 @@ class Link:
     key: str  # in `CellLists`; empty where there is no list
 
 
-@dataclass(frozen=True, slots=True)
-class Links:
+class Links(Struct, frozen=True):
     """Several links, for a column that only a screen has."""
 
     links: Sequence[Link]
@@ -73,8 +68,7 @@ class Links:
 Cell = str | Text | Count | Number | MetricCell | Links
 
 
-@dataclass(frozen=True, slots=True)
-class CellText:
+class CellText(Struct, frozen=True):
     """A cell as it is printed."""
 
     text: str

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from evalreport.results.curves import Curve
 
@@ -26,8 +27,7 @@ _TOLERANCE = 1e-9  # of a value that is meant to lie on a tick
 SeriesBounds = tuple[Sequence[float], Sequence[float]]  # the low ends, and the high ones
 
 
-@dataclass(frozen=True)
-class Pen:
+class Pen(Struct, frozen=True):
     """How a line is drawn. The width is in points, and the dashes and gaps are in widths."""
 
     colour: str
@@ -44,8 +44,7 @@ def pen(index: int) -> Pen:
     return Pen(_COLOURS[colour], _DASHES[round_number % len(_DASHES)])
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     """A range, with each tick's value and label."""
 
     label: str
@@ -93,8 +92,7 @@ def percent_axis(label: str, low: float = 0, high: float = 1) -> Axis:
     return axis(label, low, high, percent=True)
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     """One thing on a plot. Later ones are drawn over earlier ones."""
 
     label: str  # one without is left out of the legend
@@ -110,8 +108,7 @@ class Series:
 DIAGONAL = Series("", Curve((0, 1), (0, 1)), GUIDE)
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(Struct, frozen=True):
     """Series on two axes, with a legend."""
 
     x: Axis
@@ -122,8 +119,7 @@ class Plot:
     counts: Sequence[tuple[float, str]] = ()  # set along the top edge
 
 
-@dataclass(frozen=True)
-class ForestRow:
+class ForestRow(Struct, frozen=True):
     """One estimate, drawn and in words."""
 
     label: str
@@ -132,8 +128,7 @@ class ForestRow:
     pen: Pen
 
 
-@dataclass(frozen=True)
-class Forest:
+class Forest(Struct, frozen=True):
     """Estimates one under another, with a dashed line at the reference."""
 
     x: Axis
@@ -150,8 +145,7 @@ class MatrixCell(NamedTuple):
     share: float
 
 
-@dataclass(frozen=True)
-class Matrix:
+class Matrix(Struct, frozen=True):
     """Counts by row and column."""
 
     row_title: str

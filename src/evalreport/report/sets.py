@@ -1,9 +1,10 @@
 """The report on several test sets: one page for them all, their curves and changes, then each set's own pages."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
+
+from msgspec.structs import replace
 
 from evalreport.report.blocks import (
     Block,

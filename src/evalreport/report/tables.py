@@ -4,8 +4,10 @@ Pages take `TableBlock.printed`. Spreadsheets and other data formats take `data_
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Generic, Literal, Protocol, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from evalreport.report.cells import Cell, CellText, MetricCell, cell_text
 from evalreport.report.language import Language
@@ -22,8 +24,7 @@ class Rows(Protocol):
     def __iter__(self) -> Iterator[Row]: ...
 
 
-@dataclass(frozen=True)
-class LazyRows(Generic[Item]):
+class LazyRows(Struct, Generic[Item], frozen=True):
     """A row for each item, made only when a writer reads it, so that a large table costs a PDF nothing."""
 
     items: Sequence[Item]
@@ -36,8 +37,7 @@ class LazyRows(Generic[Item]):
         return map(self.row_of, self.items)
 
 
-@dataclass(frozen=True)
-class TableColumn:
+class TableColumn(Struct, frozen=True):
     """A column's head, and how its cells are set."""
 
     key: str  # its name for programs, the same in every language
@@ -70,16 +70,14 @@ def interval_column(say: Language, level: float, width: int) -> TableColumn:
     return TableColumn("interval", say("column.interval", level=100 * level), width=width)
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(Struct, frozen=True):
     """The rows that paper shows, and a note on the rest."""
 
     rows: Rows
     note: str = ""
 
 
-@dataclass(frozen=True)
-class PrintedTable:
+class PrintedTable(Struct, frozen=True):
     """A table as text, ready to be set."""
 
     columns: Sequence[TableColumn]
@@ -87,8 +85,7 @@ class PrintedTable:
     note: str
 
 
-@dataclass(frozen=True)
-class TableBlock:
+class TableBlock(Struct, frozen=True):
     """Rows of cells, one for each column."""
 
     columns: Sequence[TableColumn]
@@ -143,8 +140,7 @@ def estimates(keys: Iterable[str], holder: object) -> list[Cell]:
     return [MetricCell(key, getattr(holder, key)) for key in keys]
 
 
-@dataclass(frozen=True)
-class _LabelledRows:
+class _LabelledRows(Struct, frozen=True):
     parts: list[tuple[str, Rows]]
 
     def __len__(self) -> int:

@@ -6,9 +6,9 @@ So pages and figures can be made at the same time, and a figure keeps the place 
 import base64
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import pydyf
+from msgspec import Struct, field
 
 from evalreport.writers import fonts
 
@@ -24,8 +24,7 @@ _UNICODE_MAP = """/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 endcmap CMapName currentdict /CMap defineresource pop end end"""
 
 
-@dataclass(frozen=True)
-class Drawing:
+class Drawing(Struct, frozen=True):
     """A figure as a PDF's operators, with what they need of the file. Its size is in points."""
 
     width: float

@@ -3,12 +3,12 @@
 import base64
 import importlib.util
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import uharfbuzz as hb
+from msgspec import Struct
 
 
 def _packaged(package: str, path: str) -> Path:
@@ -18,8 +18,7 @@ def _packaged(package: str, path: str) -> Path:
     return Path(spec.origin).parent / path
 
 
-@dataclass(frozen=True)
-class Typeface:
+class Typeface(Struct, frozen=True):
     """One font in a file."""
 
     family: str  # our name for its subset, which no installed font can shadow

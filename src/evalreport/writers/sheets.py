@@ -3,10 +3,10 @@
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
 from lxml.etree import SerialisationError
+from msgspec import Struct
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font, PatternFill
@@ -21,8 +21,7 @@ MOST_ROWS = 1_048_576
 MOST_COLUMNS = 16_384
 
 
-@dataclass(frozen=True)
-class Formatted:
+class Formatted(Struct, frozen=True):
     """A number with a spreadsheet's format."""
 
     value: float | None
@@ -36,8 +35,7 @@ class Heading(tuple[str, ...]):
 Value = str | float | Formatted | None
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(Struct, frozen=True):
     """Rows under a name."""
 
     name: str

@@ -1,7 +1,8 @@
 """The curves of several models, overlaid."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Figure, Figures, Section

@@ -1,7 +1,8 @@
 """Findings in words: the first few on page 1, and the rest in a section of their own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from evalreport.core import findings as kinds
 from evalreport.core.findings import SEVERITIES, Finding

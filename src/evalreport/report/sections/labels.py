@@ -1,7 +1,8 @@
 """The sections on a model's labels: their table, their curves, their calibration, and which are swapped."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Block, Figure, Figures, Section

@@ -1,7 +1,8 @@
 """The tables that journals ask for, with each cell as `90.0 (79.9-95.3)`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import DataSheet

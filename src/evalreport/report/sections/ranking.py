@@ -1,7 +1,8 @@
 """ROC and precision-recall curves."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.core.provenance import EXAMPLES

@@ -1,8 +1,9 @@
 """The curves of several test sets, overlaid."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Figure, Figures, Section

@@ -1,8 +1,9 @@
 """Page 1 of a report on several test sets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Advice, Banner, Block, Entry, FirstPage

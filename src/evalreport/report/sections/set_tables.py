@@ -1,8 +1,9 @@
 """The tables of a report on several test sets: a row for each set, and for each model within it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Section

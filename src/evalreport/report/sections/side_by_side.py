@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Section
@@ -18,8 +19,7 @@ from evalreport.results.result import Result
 _MODELS_ACROSS = 5  # more are split evenly over several tables
 
 
-@dataclass(frozen=True)
-class _Listing:
+class _Listing(Struct, frozen=True):
     """The rows of a table, for any of the models."""
 
     title: str

@@ -1,8 +1,9 @@
 """Metrics for each value of a `--by` column, and each class's recall within it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Block, Figure, Figures, Section

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import Literal
+
+from msgspec import Struct
 
 from evalreport.core.findings import DECLINE
 from evalreport.report.blocks import Block, DataSheet, Entry, Figure, Figures, Section
@@ -34,8 +35,7 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _Point = tuple[float, float, float, float]  # its place, value, low end and high end
 
 
-@dataclass(frozen=True)
-class _Calendar:
+class _Calendar(Struct, frozen=True):
     """Periods are numbered along the axis, so that one without cases leaves a gap."""
 
     places: dict[str, int]  # by first day

@@ -4,7 +4,8 @@ matplotlib's layout engines draw a figure twice to learn this, and cannot shorte
 """
 
 import math
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalreport.report.charts import Chart, Forest, Matrix, Plot
 from evalreport.writers.figures.labels import ELLIPSIS, SMALL_TEXT_SIZE, TEXT_SIZE, widest
@@ -24,8 +25,7 @@ _MOST_CLASSES_IN_A_COLUMN = 6  # a larger matrix takes the page's width
 _NARROWEST_FOREST = 40.0  # with less for the intervals, the words go above them
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(Struct, frozen=True):
     """A figure's size, and the edges of its axes."""
 
     width: float
@@ -36,8 +36,7 @@ class Frame:
     bottom: float
 
 
-@dataclass(frozen=True)
-class PlotFrame(Frame):
+class PlotFrame(Frame, frozen=True):
     """With a legend under the axes, where it hides no data."""
 
     legend_left: float
@@ -46,16 +45,14 @@ class PlotFrame(Frame):
     entry_width: float
 
 
-@dataclass(frozen=True)
-class ForestFrame(Frame):
+class ForestFrame(Frame, frozen=True):
     """With each row's label and value beside its interval or, if stacked, above it."""
 
     is_stacked: bool
     label_room: float
 
 
-@dataclass(frozen=True)
-class MatrixFrame(Frame):
+class MatrixFrame(Frame, frozen=True):
     """With the columns' labels turned where they would touch."""
 
     text_size: float

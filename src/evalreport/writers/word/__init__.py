@@ -3,11 +3,11 @@
 import base64
 import io
 from collections.abc import Sequence
-from dataclasses import replace
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Emu, Mm
 from docx.text.paragraph import Paragraph as WordParagraph
+from msgspec.structs import replace
 
 from evalreport.report import blocks
 from evalreport.report.cells import CellText
