@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evalreport.cli.preloading import preloading_writers
 from evalreport.cli.status import status_line
 from evalreport.cli.streams import print_error, print_output, print_summary
 from evalreport.core import config, progress
@@ -35,11 +36,14 @@ def deliver(
     formats = [format_of(path) for path in paths]
     _refuse_losing_inputs(paths, inputs, settings, keys)
 
-    # Scoring has a progress bar of its own.
-    status = nullcontext() if ScoringOptions in option_sets else status_line()
+    # Scoring has a progress bar of its own, and imports libraries for most of its start.
+    is_scoring = ScoringOptions in option_sets
+    status = nullcontext() if is_scoring else status_line()
+    preloading = nullcontext() if is_scoring else preloading_writers(formats)
     with _typesetter(is_needed="pdf" in formats) as typesetter, status:
         progress.begin("Step 1 of 3: reading")
-        document = evaluate(settings)
+        with preloading:
+            document = evaluate(settings)
         progress.begin("Step 3 of 3: writing")
         from evalreport.writers.documents import Renderer
 

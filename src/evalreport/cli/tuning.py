@@ -15,9 +15,12 @@ _LEAVE_POOLS_TO_SHUT_DOWN = ("evalreport.scoring", "evalreport.batch")
 
 
 def tune_for_one_report() -> None:
-    """Call this before Arrow is imported."""
+    """Call this before NumPy or Arrow is imported."""
     # Nearly all that is allocated lives to the end. Seldom looking for garbage saves 6% of a small report's time.
     gc.set_threshold(500_000, 50, 100)
+    # OpenBLAS's idle threads spin for 2 to the power of this many cycles. By default that is 5% of a small report's
+    # processor time.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # With one heap for Arrow, NumPy and every thread, each reuses what the others free. At a million rows, the first
     # setting saves 6% of the peak memory and the second 13%.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
@@ -41,6 +44,16 @@ def without_pandas() -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(hider)
+
+
+def hide_compiler() -> None:
+    """For a process that runs no programs, before it imports WeasyPrint.
+
+    That tries other systems' names for its libraries first, and for each of them ctypes runs gcc and ld to look for it,
+    which is 5% of a small report's processor time.
+    """
+    if sys.platform == "linux":
+        os.environ["PATH"] = os.devnull
 
 
 def exit_without_unloading(done: SystemExit) -> NoReturn:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from multiprocessing.queues import Queue
 from typing import TYPE_CHECKING
 
+from evalreport.cli.tuning import hide_compiler
 from evalreport.core.errors import OutputError
 from evalreport.core.worker_process import serve_parent
 from evalreport.writers.scratch import explaining_scratch_errors
@@ -57,6 +58,7 @@ def _start(scratch: str, drawings: "Queue[Sequence[Drawing]]") -> None:
     global _drawings
     _drawings = drawings
     serve_parent(scratch)
+    hide_compiler()
 
 
 def _warm_up() -> None:

@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from evalreport.core.errors import UsageError, nearest
@@ -22,14 +23,18 @@ _FIGURE_FORMATS = ("pdf", "svg", "png")
 _FIGURE_DPI = 600  # what journals ask of line art
 
 
+def writer_of(format_name: str) -> ModuleType:
+    """The module whose `write` gives that format. Each is loaded only when it is asked for."""
+    return importlib.import_module(f"evalreport.writers.{FORMATS[format_name].writer}")
+
+
 class Renderer(Rendering):
     """Gives a result in any format, by handing itself to that format's writer."""
 
     def render(self, format_name: str) -> bytes:
         """The content of one output file."""
-        writer = importlib.import_module(f"evalreport.writers.{FORMATS[format_name].writer}")
         with showing_digits(self.document.presentation.digits):
-            content: bytes = writer.write(self)
+            content: bytes = writer_of(format_name).write(self)
         return content
 
     def save(self, paths: Iterable[PathLike], figures: PathLike | None = None) -> None:

@@ -46,6 +46,12 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
+def compile_templates() -> None:
+    """Does ahead of time what the first report would do."""
+    for name in ("base", "blocks", "report"):
+        _environment().get_template(f"{name}.html.j2")
+
+
 @cache
 def _asset(name: str) -> Markup:
     return Markup((TEMPLATES / name).read_text(encoding="utf-8"))
