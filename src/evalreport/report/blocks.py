@@ -15,6 +15,8 @@ from evalreport.report.tables import TableBlock
 from evalreport.results.mistakes import CellMistakes
 from evalreport.results.storage import AnyDocument, results_in
 
+ROWS_OF_A_SHEET = 1_048_576  # Excel's limit
+
 _VALUES_IN_WORDS = 25
 
 
@@ -142,6 +144,7 @@ class CellLists(Struct, frozen=True):
     """On a screen, where a link in the same section shows the mistakes of its cell."""
 
     hint: str
+    rest: str  # says where the mistakes are that a list leaves out
     names: Sequence[str]  # a key such as `2-0` gives the places in this of the truth and the prediction
     by_key: Callable[[], Mapping[str, CellList]]  # called only for a screen
 
@@ -175,6 +178,12 @@ class Banner(Struct, frozen=True):
     status: str
     headline: str
     text: str
+
+    def opening(self, say: Language) -> str:
+        """The status and the headline on one line. A status with a colon of its own ends in a full stop."""
+        if say("format.label_separator") in self.status:
+            return say.sentences([say("format.sentence", text=self.status), self.headline])
+        return say.labelled(self.status, self.headline)
 
 
 class FirstPage(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""The folder for temporary files, in which openpyxl builds its sheets and WeasyPrint keeps its fonts."""
+"""The folder for temporary files, in which XlsxWriter builds its sheets and WeasyPrint keeps its fonts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

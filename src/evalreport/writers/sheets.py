@@ -1,24 +1,27 @@
 """Writing workbooks in which numbers are numbers and text stays text."""
 
 import io
+import math
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from itertools import chain, count, islice
 from typing import Any
 
-from lxml.etree import SerialisationError
+import xlsxwriter
 from msgspec import Struct
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font, PatternFill
-from openpyxl.utils import get_column_letter
+from msgspec.structs import replace
+from xlsxwriter.exceptions import FileCreateError
 
+from evalreport.report.blocks import ROWS_OF_A_SHEET
 from evalreport.report.language import Language, decimal_places, is_percent, percent_places
 from evalreport.results.metric import Metric
 from evalreport.writers.scratch import explaining_scratch_errors
 from evalreport.writers.xml_text import xml_safe
 
-MOST_ROWS = 1_048_576
-MOST_COLUMNS = 16_384
+COLUMNS_OF_A_SHEET = 16_384
+
+_USUAL_WIDTH = 15  # of a column, in characters
+_HEADING_STYLE = {"bold": True, "bg_color": "#E8EDF3"}
 
 
 class Formatted(Struct, frozen=True):
@@ -71,66 +74,66 @@ def interval_heads(say: Language, keys: Sequence[str]) -> list[str]:
 
 
 def workbook_bytes(sheets: Iterable[Sheet]) -> bytes:
-    """The content of an .xlsx file."""
-    workbook = Workbook(write_only=True)
-    with explaining_scratch_errors(SerialisationError), _closing_sheets(workbook):
-        workbook.properties.creator = "evalreport"
+    """The content of an .xlsx file. Rows wait in temporary files, so a long table takes no memory."""
+    output = io.BytesIO()
+    with explaining_scratch_errors(FileCreateError), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        workbook = xlsxwriter.Workbook(output, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        workbook.set_properties({"author": "evalreport"})  # by which a batch knows its own files
+        writer = _SheetWriter(workbook)
         for sheet in sheets:
-            _fill(workbook.create_sheet(sheet.name), sheet)
-        output = io.BytesIO()
-        workbook.save(output)
+            for part in _parts_that_fit(sheet):
+                writer.add(part)
+        workbook.close()
     return output.getvalue()
 
 
-def _fill(page: Any, sheet: Sheet) -> None:
-    page.sheet_format.defaultColWidth = 15
-    if sheet.is_one_table:
-        page.freeze_panes = "B2"
-    for column, width in enumerate(sheet.widths, 1):
-        page.column_dimensions[get_column_letter(column)].width = width
-    for row in sheet.rows:
-        if isinstance(row, Heading):
-            page.append([_heading_cell(page, text) for text in row])
-        else:
-            page.append([_cell(page, value) for value in row])
+def _parts_that_fit(sheet: Sheet) -> Iterator[Sheet]:
+    """The sheet, and others for the rows that it has no room for. Each must be written before the next is taken."""
+    rows = iter(sheet.rows)
+    heads = list(islice(rows, 1))
+    name = sheet.name
+    for next_number in count(2):
+        yield replace(sheet, name=name, rows=chain(heads, islice(rows, ROWS_OF_A_SHEET - 1)))
+        next_row = next(rows, None)
+        if next_row is None:
+            return
+        rows = chain([next_row], rows)
+        name = f"{sheet.name} {next_number}"
 
 
-def _text_cell(page: Any, text: str) -> Any:
-    cell = WriteOnlyCell(page, xml_safe(text))
-    cell.data_type = "s"  # or openpyxl makes a formula of "=..." and an error of "#N/A"
-    return cell
+class _SheetWriter:
+    def __init__(self, workbook: Any) -> None:
+        self._workbook = workbook
+        self._heading_style = workbook.add_format(_HEADING_STYLE)
+        self._number_styles: dict[str, Any] = {}
 
+    def add(self, sheet: Sheet) -> None:
+        page = self._workbook.add_worksheet(sheet.name)
+        page.set_column(len(sheet.widths), COLUMNS_OF_A_SHEET - 1, _USUAL_WIDTH)
+        for column, width in enumerate(sheet.widths):
+            page.set_column(column, column, width)
+        if sheet.is_one_table:
+            page.freeze_panes(1, 1)
+        for row, values in enumerate(sheet.rows):
+            style = self._heading_style if isinstance(values, Heading) else None
+            for column, value in enumerate(values):
+                self._write(page, row, column, value, style)
 
-def _heading_cell(page: Any, text: str) -> Any:
-    cell = _text_cell(page, text)
-    cell.font = Font(bold=True)
-    cell.fill = PatternFill("solid", fgColor="E8EDF3")
-    return cell
+    def _write(self, page: Any, row: int, column: int, value: Value, style: Any) -> None:
+        """By its type, since XlsxWriter's `write` would make a formula of `=...` and a link of `http://...`."""
+        if isinstance(value, Formatted):
+            style = self._number_style(value.format)
+            value = value.value
+        if value is None or value == "":
+            return
+        if isinstance(value, str):
+            page.write_string(row, column, xml_safe(value), style)
+        elif isinstance(value, bool):
+            page.write_boolean(row, column, value, style)
+        elif math.isfinite(value):
+            page.write_number(row, column, value, style)
 
-
-def _cell(page: Any, value: Value) -> Any:
-    """Plain values go to openpyxl as they are, which is quicker than a cell."""
-    if isinstance(value, str):
-        could_be_misread = value.startswith(("=", "#")) or not value.isprintable()
-        return _text_cell(page, value) if could_be_misread else value
-    if not isinstance(value, Formatted):
-        return value
-    if value.value is None:
-        return None
-    cell = WriteOnlyCell(page, value.value)
-    cell.number_format = value.format
-    return cell
-
-
-@contextmanager
-def _closing_sheets(workbook: Workbook) -> Iterator[None]:
-    """After an error, a sheet that is left open would print a traceback when it is collected."""
-    try:
-        yield
-    except BaseException:
-        sheets: list[Any] = list(workbook.worksheets)
-        for sheet in sheets:
-            for stream in filter(None, (sheet._rows, sheet._writer)):
-                with suppress(Exception):
-                    stream.close()
-        raise
+    def _number_style(self, number_format: str) -> Any:
+        if number_format not in self._number_styles:
+            self._number_styles[number_format] = self._workbook.add_format({"num_format": number_format})
+        return self._number_styles[number_format]

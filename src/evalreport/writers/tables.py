@@ -69,9 +69,10 @@ def _without_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _workbook_bytes(table: pa.Table, sheet_name: str) -> bytes:
+    from evalreport.report.blocks import ROWS_OF_A_SHEET
     from evalreport.writers import sheets
 
-    if table.num_rows >= sheets.MOST_ROWS or table.num_columns > sheets.MOST_COLUMNS:
+    if table.num_rows >= ROWS_OF_A_SHEET or table.num_columns > sheets.COLUMNS_OF_A_SHEET:
         raise OutputError(f"The {sheet_name.lower()} do not fit on a sheet. Write them to a .csv or .parquet file.")
     rows = chain([sheets.Heading(table.column_names)], _rows(table))
     return sheets.workbook_bytes([sheets.Sheet(sheet_name, rows, (_FIRST_COLUMN_WIDTH,))])
