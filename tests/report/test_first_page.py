@@ -152,3 +152,15 @@ def test_unused_scores_are_not_crowded_off_page_1():
     unused = UNUSED_SCORES.found(1, severity="note", variant="others", columns=["logit"])
     items = block(replace(result, findings=(*result.findings, unused)), Findings).items
     assert [item.severity for item in items] == ["warning", "warning", "note"]
+
+
+@pytest.mark.parametrize(("lang", "colon"), [("en", ":"), ("zh", "：")])
+@pytest.mark.parametrize("require", [None, "accuracy>0.99", "accuracy>0.1"])
+def test_the_verdict_s_line_has_one_colon(lang, colon, require):
+    result = evaluate_confusion([[54, 6], [10, 30]], "ill,well", require=require, lang=lang)
+    assert summary_text(result).splitlines()[3].count(colon) == 1
+
+
+def test_a_rate_that_only_each_label_has_says_what_to_require_instead():
+    result = evaluate_file(SAMPLES / "findings.csv", require="recall>=0.5")
+    assert "Use recall_micro, recall_macro or recall[*]" in " ".join(summary_text(result).split())

@@ -1,8 +1,14 @@
+import io
+
 import openpyxl
+import pytest
 from helpers import SAMPLES, Known
+from msgspec.structs import replace
 from pytest import approx
 
 import evalreport
+from evalreport.writers import sheets
+from evalreport.writers.documents import render
 
 
 def saved(document, folder):
@@ -78,3 +84,26 @@ def test_two_classes_have_one_auc_with_one_interval(tmp_path):
     area = f"{result.metrics['roc_auc'].value:.4f} ("
     cells = [cell for row in paper_rows(result, tmp_path) for cell in row if str(cell).startswith(area)]
     assert len(cells) == 3 and len(set(cells)) == 1
+
+
+def test_odd_cells_keep_their_meaning():
+    texts = ["<r><t>x</t></r>", "http://example.org", " padded ", "{=A1}", "007"]
+    content = sheets.workbook_bytes([sheets.Sheet("Odd", [[*texts, True, float("nan"), float("inf"), 2]])])
+    assert list(openpyxl.load_workbook(io.BytesIO(content))["Odd"].values) == [(*texts, True, None, None, 2)]
+
+
+@pytest.mark.parametrize(("count", "lengths"), [(0, [0]), (3, [3]), (4, [3, 1]), (6, [3, 3]), (7, [3, 3, 1])])
+def test_rows_that_a_sheet_has_no_room_for_go_on_further_ones(monkeypatch, count, lengths):
+    monkeypatch.setattr(sheets, "ROWS_OF_A_SHEET", 4)
+    rows = [sheets.Heading(["n"]), *([number] for number in range(count))]
+    book = openpyxl.load_workbook(io.BytesIO(sheets.workbook_bytes([sheets.Sheet("Long", rows)])))
+    assert book.sheetnames == ["Long", "Long 2", "Long 3"][: len(lengths)]
+    assert [(sheet["A1"].value, sheet.max_row - 1) for sheet in book] == [("n", length) for length in lengths]
+    assert [number for sheet in book for (number,) in list(sheet.values)[1:]] == list(range(count))
+
+
+def test_the_report_promises_every_mistake_in_the_workbook_only_where_they_fit():
+    result = evalreport.evaluate([0, 1] * 200, [1, 0] * 200)
+    assert b"The XLSX output lists them all" in render(result, "html")
+    page = render(replace(result, mistakes=replace(result.mistakes, total=2_000_000)), "html")
+    assert b"lists them all" not in page and b"--mistakes writes them all" in page

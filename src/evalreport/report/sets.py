@@ -61,10 +61,9 @@ class SetsReport(Report):
         say, report = self.say, self._reports[name]
         page = report.summary
         banner = page.verdict
-        status = banner.status
         if self._study.roles[name] != "test":
-            status = say(f"study.sets.{self._study.roles[name]}")
-        opening = Paragraph(say.sentences([say.labelled(status, banner.headline), banner.text]))
+            banner = replace(banner, status=say(f"study.sets.{self._study.roles[name]}"))
+        opening = Paragraph(say.sentences([banner.opening(say), banner.text]))
         overview = Section("summary", say("section.summary"), "", [opening, *page.blocks])
         for section in (overview, *report.sections):
             title = say("study.sets.own_pages", set=name, title=section.title)

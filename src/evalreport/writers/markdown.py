@@ -60,7 +60,7 @@ def _opening(page: FirstPage, say: Language) -> list[str]:
         f"## {escaped(page.title)}",
         " · ".join(facts),
         escaped(page.note),
-        f"### {_MARKS[verdict.tone]}{escaped(say.labelled(verdict.status, verdict.headline))}",
+        f"### {_MARKS[verdict.tone]}{escaped(verdict.opening(say))}",
         escaped(verdict.text),
     ]
     return [part for part in parts if part]

@@ -25,7 +25,7 @@ def _summary_text(report: Report, written: Sequence[object]) -> str:
     facts = [say.labelled(fact.term, fact.text) for fact in page.facts]
     paragraphs = [
         [page.title, "  ".join(facts)],
-        [say.labelled(page.verdict.status, page.verdict.headline), *_wrapped(page.verdict.text)],
+        [page.verdict.opening(say), *_wrapped(page.verdict.text)],
     ]
     paragraphs += [_block_lines(say, block) for block in report.digest()]
     paragraphs.append([say("summary.written", path=str(path)) for path in written])

@@ -10,6 +10,7 @@ from evalreport.report.blocks import CellList, CellLists, Figure
 from evalreport.report.cells import Count, Link, Links, Number
 from evalreport.report.charts import Matrix
 from evalreport.report.language import Language
+from evalreport.report.sections.mistakes import numbering, where_all_are
 from evalreport.report.tables import LazyRows, Row, TableBlock, TableColumn, number_column, text_column
 from evalreport.results.mistakes import (
     CONFUSIONS_OF_A_CLASS,
@@ -114,9 +115,10 @@ class Confusions:
         result = self._result
         if not self._has_rows or not result.mistakes.total:
             return None
-        numbering = "mistakes.numbering" if result.input.file else "mistakes.positions"
-        hint = self._say.sentences([self._say("cells.hint", most=MISTAKES_IN_A_CELL), self._say(numbering)])
-        return CellLists(hint, [self._say.class_name(name) for name in self._places], self._listed_cells)
+        say = self._say
+        hint = say.sentences([say("cells.hint", most=MISTAKES_IN_A_CELL), numbering(say, result)])
+        names = [say.class_name(name) for name in self._places]
+        return CellLists(hint, where_all_are(say, result.mistakes), names, self._listed_cells)
 
     def _listed_cells(self) -> dict[str, CellList]:
         cells = list(self._mistakes_in_figure())

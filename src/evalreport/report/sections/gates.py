@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalreport.analysis import catalog
 from evalreport.report.cells import Cell, Count, MetricCell, Number, Text, inline_text
 from evalreport.report.language import Language, is_percent, metric_value
 from evalreport.report.sections.drops import drop_text, unsure_drop
@@ -111,7 +112,7 @@ def _drop_requirement(say: Language, gate: Gate, terms: Terms, measure: str) -> 
 
 def _value_text(say: Language, gate: Gate) -> str:
     if gate.value is None:
-        return say("gate.undefined", reason=say(f"reason.{gate.reason}"))
+        return _undefined_text(say, gate)
     if gate.metric in COUNTS:
         return f"{gate.value:,.0f}"
     terms = gate.terms
@@ -125,6 +126,15 @@ def _value_text(say: Language, gate: Gate) -> str:
         return text
     interval = say.interval(gate.metric, Metric(gate.value, gate.low, gate.high))
     return say("format.with_detail", text=text, detail=interval)
+
+
+def _undefined_text(say: Language, gate: Gate) -> str:
+    """Labels have no recall of all cases, so their wording of `gate.not_overall` names what to require instead."""
+    reason = say(f"reason.{gate.reason}")
+    is_of_all_cases = gate.of_class is None and gate.reason == "not-applicable"
+    if is_of_all_cases and gate.metric in catalog.AVERAGED_OVER_LABELS:
+        return say("gate.not_overall", reason=reason, key=gate.metric)
+    return say("gate.undefined", reason=reason)
 
 
 def _against_reference(say: Language, gate: Gate, value: str) -> str:

@@ -1,6 +1,6 @@
 """The wrongly predicted rows, as a table or as a gallery."""
 
-from evalreport.report.blocks import Block, Gallery, Picture, Section
+from evalreport.report.blocks import ROWS_OF_A_SHEET, Block, Gallery, Picture, Section
 from evalreport.report.cells import Cell, Number
 from evalreport.report.language import Language, percent
 from evalreport.report.tables import Excerpt, LazyRows, Row, TableBlock, TableColumn, number_column, text_column
@@ -17,7 +17,7 @@ def section(say: Language, result: Result) -> Section | None:
     has_rows = bool(result.input.columns)  # the cases of a confusion matrix have none to look up
     if not mistakes.total or not has_rows:
         return None
-    lead = [say("mistakes.numbering" if result.input.file else "mistakes.positions")]
+    lead = [numbering(say, result)]
     if mistakes.confidence:
         lead.insert(0, say("mistakes.by_confidence"))
     if result.is_multi_label:
@@ -64,7 +64,17 @@ def mistakes_table(say: Language, result: Result) -> TableBlock:
 def _rest(say: Language, shown: int, mistakes: Mistakes) -> str:
     if shown == mistakes.total:
         return ""
-    return say.sentences([say("mistakes.first", shown=shown, total=mistakes.total), say("mistakes.rest")])
+    return say.sentences([say("mistakes.first", shown=shown, total=mistakes.total), where_all_are(say, mistakes)])
+
+
+def where_all_are(say: Language, mistakes: Mistakes) -> str:
+    """Which output lists every mistake."""
+    return say("mistakes.rest" if mistakes.total < ROWS_OF_A_SHEET else "mistakes.beyond_a_sheet")
+
+
+def numbering(say: Language, result: Result) -> str:
+    """How a mistake's row is found."""
+    return say("mistakes.numbering" if result.input.file else "mistakes.positions")
 
 
 def _columns(say: Language, mistakes: Mistakes) -> list[TableColumn]:

@@ -58,7 +58,7 @@ class _Writer:
             self._paragraph(page.note)
         summary = self._say("section.summary")
         self._paragraph(summary, "Heading 1")
-        self._lead_in(self._say.labelled(page.verdict.status, page.verdict.headline), "")
+        self._lead_in(page.verdict.opening(self._say), "")
         if page.verdict.text:
             self._paragraph(page.verdict.text)
         for block in page.blocks:
