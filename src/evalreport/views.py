@@ -67,7 +67,9 @@ def _result(study: Study, model: str) -> Result:
         raise UsageError(public("--prevalence has no meaning for a multi-label table: each label has its own."))
     if options.prevalence is not None and not first_run.cases.task.has_positive:
         raise InputError(public("--prevalence needs two classes, and the positive one named with --positive."))
-    result = replace(study.result(model), basis=basis_of(first_run.rows, options.deciding()))
+    basis = basis_of(first_run.rows, options.deciding())
+    study.release_unneeded_ids()
+    result = replace(study.result(model), basis=basis)
     if options.verify:
         result = _verified(study, model, result)
     if options.training_log:

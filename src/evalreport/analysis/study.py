@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import pyarrow as pa
+
 from evalreport.analysis import catalog, contrasts
 from evalreport.analysis.evaluation import Evaluation, estimate_of
 from evalreport.analysis.folds import FoldContrast
 from evalreport.analysis.multilabel.evaluation import evaluation_of
 from evalreport.analysis.preparation import Prepared
 from evalreport.analysis.runs import MeanOverRuns, difference_over_runs, mean_over
-from evalreport.analysis.study_summary import summarise_runs
+from evalreport.analysis.study_summary import lists_ids, summarise_runs
 from evalreport.core.findings import POOLED_ROWS
 from evalreport.core.options import Options
+from evalreport.core.parallel import LONG_COLUMN
 from evalreport.core.study import Key
 from evalreport.results.metric import Difference
 from evalreport.results.result import Result
@@ -48,6 +51,16 @@ class Study:
         result = summarise_runs(evaluation, self.runs(model), self.options)
         self._evaluations[model] = evaluation.keeping(catalog.compared(result.is_multi_label))
         return result
+
+    def release_unneeded_ids(self) -> None:
+        """The ids of a long table can take more memory than all else. Call this once their digest has been made."""
+        if len(self._prepared) > 1 or lists_ids(self.options) or self.options.mistakes is not None:
+            return
+        (prepared,) = self._prepared.values()
+        ids = prepared.rows.metadata.ids
+        if ids is not None and prepared.rows.rows >= LONG_COLUMN:
+            ids.release()
+            pa.default_memory_pool().release_unused()
 
     def difference(
         self, first: str, second: str, key: str, *, level: float | None = None, of_class: int | None = None

@@ -25,9 +25,14 @@ from evalreport.results.study import BeforeAggregation, BeforeCalibration, Weigh
 CountTable = dict[str, dict[str, int]]
 
 
+def lists_ids(options: Options) -> bool:
+    """Whether a result's mistakes come with their ids."""
+    return options.show_ids or options.images is not None
+
+
 def summarise_runs(evaluation: Evaluation, runs: Mapping[str, Prepared], options: Options) -> Result:
     """`evaluation` is that of the one run, or the mean of them all."""
-    with_ids = options.show_ids or options.images is not None
+    with_ids = lists_ids(options)
     if isinstance(evaluation, LabelEvaluation):
         result = multilabel.summarise_labels(evaluation, with_ids, gates.rules(options))
     else:

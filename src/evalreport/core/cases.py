@@ -29,6 +29,8 @@ class Texts(Protocol):
 
     def hashes(self) -> Hashes: ...
 
+    def release(self) -> None: ...
+
 
 @dataclass(frozen=True)
 class Categories:

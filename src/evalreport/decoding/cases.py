@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from evalreport.core.arrays import Ints, score_of
+from evalreport.core.arrays import Ints, code_type, score_of
 from evalreport.core.cases import Cases, Metadata
 from evalreport.core.errors import message, public
 from evalreport.core.findings import Finding
@@ -43,10 +43,11 @@ def decode(schema: Schema, values: Values) -> Cases:
     """The cases, without predictions where the input has none. The input's hash is left to the caller."""
     layout, table = values.layout, values.table
     labelling = schema.labelling
-    truth = class_indices(values.truth, labelling.truths)
+    kind = code_type(len(labelling.classes))
+    truth = class_indices(values.truth, labelling.truths).astype(kind, copy=False)
     predicted = None
     if values.predicted is not None:
-        predicted = class_indices(values.predicted, labelling.predictions)
+        predicted = class_indices(values.predicted, labelling.predictions).astype(kind, copy=False)
     scored = decode_scores(schema, values, predicted)
     _check_echo(layout, schema, scored)
     data_checks = _data_checks(layout, schema, truth, predicted, scored)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalreport.core import findings
-from evalreport.core.arrays import Bools, Floats, Ints, score_of
+from evalreport.core.arrays import Bools, Floats, Ints, chosen, code_type, filled, score_in_block
 from evalreport.core.findings import Finding, FindingKind
 from evalreport.schema.classes import ClassList
 from evalreport.schema.label_cells import class_folder
@@ -20,10 +20,10 @@ _MOST_DISAGREEING = 1 / 3  # numbered folders that disagree more often are patie
 _NO_CLASS = -1
 
 
-def about_rows(kind: FindingKind, chosen: Bools, row_numbers: Ints) -> Iterator[Finding]:
+def about_rows(kind: FindingKind, is_chosen: Bools, row_numbers: Ints) -> Iterator[Finding]:
     """A finding on the chosen rows, if there are any."""
-    if chosen.any():
-        yield kind.found_in(row_numbers[chosen])
+    if is_chosen.any():
+        yield kind.found_in(row_numbers[is_chosen])
 
 
 def repeated_ids(ids: Column, truth: Ints, row_numbers: Ints) -> Iterator[Finding]:
@@ -55,9 +55,10 @@ def suspect_paths(ids: Column, classes: ClassList, truth: Ints, row_numbers: Int
     by_folder = _classes_by_folder(paths, classes)
     is_in_class_folder = by_folder != _NO_CLASS
     disagrees = is_in_class_folder & (by_folder != truth)
+    in_class_folders = np.count_nonzero(is_in_class_folder)
     is_numbered = all(name.isdecimal() for name in classes.names)
-    is_coincidence = is_numbered and disagrees.sum() > _MOST_DISAGREEING * is_in_class_folder.sum()
-    if is_in_class_folder.mean() >= 0.5 and not is_coincidence:
+    is_coincidence = is_numbered and np.count_nonzero(disagrees) > _MOST_DISAGREEING * in_class_folders
+    if in_class_folders >= len(truth) / 2 and not is_coincidence:
         yield from about_rows(findings.FOLDER_DISAGREES, disagrees, row_numbers)
 
 
@@ -66,7 +67,7 @@ def _classes_by_folder(paths: Coded, classes: ClassList) -> Ints:
     for folder in paths.texts:
         _, place = class_folder(folder, classes) or (0, _NO_CLASS)
         places.append(place)
-    return paths.mapped(places)
+    return paths.mapped(places, code_type(len(classes.names)))
 
 
 def _is_training(folder: str, classes: ClassList) -> bool:
@@ -85,7 +86,13 @@ def _is_training(folder: str, classes: ClassList) -> bool:
 def not_top_score(scores: Floats, predicted: Ints, row_numbers: Ints) -> Iterator[Finding]:
     """Predictions of a class that another outscores."""
     is_valid = predicted < len(scores)
-    is_outscored = is_valid & (score_of(scores, np.where(is_valid, predicted, 0)) < scores.max(axis=0))
+    any_class = predicted * is_valid
+
+    def is_under_top(block: slice) -> Bools:
+        is_under: Bools = score_in_block(scores, any_class, block) < scores[:, block].max(axis=0)
+        return is_under
+
+    is_outscored = is_valid & filled(is_under_top, len(predicted), bool)
     if not is_outscored.any():
         return
     if len(scores) == 2 and _is_by_threshold(scores[1], predicted):
@@ -96,6 +103,6 @@ def not_top_score(scores: Floats, predicted: Ints, row_numbers: Ints) -> Iterato
 
 
 def _is_by_threshold(scores: Floats, predicted: Ints) -> bool:
-    lowest_called = scores[predicted == 1].min(initial=np.inf)
-    highest_uncalled = scores[predicted == 0].max(initial=-np.inf)
+    lowest_called = chosen(scores, predicted == 1).min(initial=np.inf)
+    highest_uncalled = chosen(scores, predicted == 0).max(initial=-np.inf)
     return bool(lowest_called >= highest_uncalled)

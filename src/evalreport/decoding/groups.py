@@ -23,4 +23,4 @@ def group_codes(table: Table, column: Column) -> Ints:
                 "Use --group none."
             )
         )
-    return codes
+    return codes.astype(np.int32, copy=False)

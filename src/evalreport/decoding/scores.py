@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from evalreport.core.arrays import Floats, Ints
+from evalreport.core.arrays import Floats, Ints, blocks, filled
 from evalreport.core.cases import ScoreKind
 from evalreport.core.findings import SCORES_NOT_NORMALISED, Finding
 from evalreport.core.provenance import Note
@@ -61,12 +61,17 @@ def score_precision(schema: Schema, values: Values) -> Literal["float64", "float
         return "float64"
     if all(column.precision == "float16" for column in values.layout.columns("score")):
         return "float16"
-    with np.errstate(over="ignore"):
-        narrowed = values.scores.astype(np.float32)
-    is_whole = values.scores == values.scores.round()
-    if not is_whole.all() and np.allclose(narrowed, values.scores, rtol=_FLOAT32_AS_TEXT, atol=0):
+    parts = [values.scores[:, block] for block in blocks(values.scores.shape[1])]
+    are_whole = all((part == part.round()).all() for part in parts)
+    if not are_whole and all(map(_fits_float32, parts)):
         return "float32"
     return "float64"
+
+
+def _fits_float32(scores: Floats) -> bool:
+    with np.errstate(over="ignore"):
+        narrowed = scores.astype(np.float32)
+    return np.array_equal(narrowed, scores) or np.allclose(narrowed, scores, rtol=_FLOAT32_AS_TEXT, atol=0)
 
 
 def _conversion_notes(reading: ScoreReading) -> tuple[Note, ...]:
@@ -92,15 +97,23 @@ def _class_scores(scores: Floats, reading: ScoreReading, order: tuple[int, ...],
     elif reading.scale == "log-probabilities" and _is_saturated(scores):
         ranks = np.nan_to_num(given)
     notes = _conversion_notes(reading)
-    totals = scores.sum(axis=0)
-    misses = abs(totals - 1)
-    if misses.max() > _LEAST_ALLOWANCE:
-        is_off = misses > _allowance(scores, reading) + _ARITHMETIC_ERROR
-        if is_off.any():
-            lowest, highest = float(totals.min()), float(totals.max())
-            finding = SCORES_NOT_NORMALISED.found_in(row_numbers[is_off], lowest=lowest, highest=highest)
-            return DecodedScores(scores=scores, ranks=ranks, kind="unnormalised", notes=notes, findings=(finding,))
+    finding = _not_normalised(scores, reading, row_numbers)
+    if finding:
+        return DecodedScores(scores=scores, ranks=ranks, kind="unnormalised", notes=notes, findings=(finding,))
     return DecodedScores(scores=scores, ranks=ranks, kind="probability", notes=notes)
+
+
+def _not_normalised(scores: Floats, reading: ScoreReading, row_numbers: Ints) -> Finding | None:
+    """A finding on the rows whose probabilities miss a sum of 1 by more than rounding explains."""
+    rows = len(row_numbers)
+    if all(abs(scores[:, block].sum(axis=0) - 1).max() <= _LEAST_ALLOWANCE for block in blocks(rows)):
+        return None
+    totals = scores.sum(axis=0)
+    allowance = _allowance(scores, reading) + _ARITHMETIC_ERROR
+    is_off = filled(lambda block: abs(totals[block] - 1) > allowance, rows, bool)
+    if not is_off.any():
+        return None
+    return SCORES_NOT_NORMALISED.found_in(row_numbers[is_off], lowest=float(totals.min()), highest=float(totals.max()))
 
 
 def _is_saturated(probability: Floats) -> bool:
@@ -139,7 +152,8 @@ def _one_class_score(scores: Floats, reading: ScoreReading, owner: int, column: 
         both[1 - owner] = -scores[0]
         return DecodedScores(scores=both, kind="raw", notes=(Note("lone-raw-score", params),))
     both[owner] = probabilities(scores, reading.scale)[0]
-    both[1 - owner] = complement(both[owner])
+    for block in blocks(scores.shape[1]):
+        both[1 - owner, block] = complement(both[owner, block])
     notes = (*_conversion_notes(reading), Note("lone-score", params))
     ranks = None
     is_tiny = (both[owner] > 0) & (both[owner] < _NEARLY_SURE)  # 1 - p has lost its digits

@@ -105,16 +105,13 @@ def _scores(layout: Layout) -> tuple[Floats, Gaps]:
     spared = {table.columns[assignment.place] for assignment in layout.roles.assignments if assignment.use != "score"}
     if is_lone:
         spared.update(columns)  # it may prove to be no score
-    scores = np.empty((len(columns), table.rows))
+    scores, with_gaps = table.numbers_of(columns, spared)
     gaps = {}
-    for index, numbers in enumerate(table.number_batches(columns, spared)):
-        scores[index] = numbers
-        is_finite = np.isfinite(numbers)
-        if is_finite.all():
-            continue
+    for index in with_gaps:
+        numbers = scores[index]
         # Minus infinity is the logarithm of 0.
         is_logarithms = not is_lone and not (numbers > 0).any()
-        gaps[columns[index]] = np.isnan(numbers) if is_logarithms else ~is_finite
+        gaps[columns[index]] = np.isnan(numbers) if is_logarithms else ~np.isfinite(numbers)
     return scores, gaps
 
 

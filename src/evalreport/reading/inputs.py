@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
+import numpy as np
+
 from evalreport.core.cases import Cases, Categories
 from evalreport.core.errors import InputError, UsageError, message, public
 from evalreport.core.files import Source
@@ -49,7 +51,7 @@ class TableInput:
         files = cases.metadata.files
         if not self.are_folds or files is None:
             return cases
-        folds = Categories(files.codes, tuple(str(_stem(PurePath(name))) for name in files.names))
+        folds = Categories(files.codes.astype(np.int32), tuple(str(_stem(PurePath(name))) for name in files.names))
         return replace(cases, metadata=replace(cases.metadata, folds=folds))
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.core.arrays import Bools, Floats, Hashes, Ints
+from evalreport.core.arrays import Bools, Floats, Hashes, Ints, code_type, looked_up, totals_by
 from evalreport.core.errors import Message, private
-from evalreport.sources.hashes import text_hashes
+from evalreport.sources.hashes import are_distinct, text_hashes
 from evalreport.sources.numbers import to_numbers
 from evalreport.words import labels
 from evalreport.words.headers import header
@@ -34,28 +34,35 @@ class Coded:
 
     def where(self, chosen: Iterable[bool]) -> Bools:
         """The rows whose text is chosen."""
-        return np.fromiter(chosen, bool, len(self.texts))[self.codes]
+        return self._where(np.fromiter(chosen, bool, len(self.texts)))
 
-    def mapped(self, numbers: Iterable[int]) -> Ints:
+    def _where(self, is_chosen: Bools) -> Bools:
+        if is_chosen.all() or not is_chosen.any():
+            return np.full(len(self.codes), is_chosen.any())
+        return looked_up(is_chosen, self.codes)
+
+    def mapped(self, numbers: Iterable[int], kind: type[np.signedinteger] = np.int32) -> Ints:
         """Each row's number, given one for each text."""
-        return np.fromiter(numbers, np.int32, len(self.texts))[self.codes]
+        return looked_up(np.fromiter(numbers, kind, len(self.texts)), self.codes)
 
     def counts(self) -> Ints:
         """How many rows have each text."""
-        return np.bincount(self.codes, minlength=len(self.texts))
+        return totals_by(self.codes, len(self.texts))
 
     def merged(self, texts: Iterable[str]) -> "Coded":
         """The same rows under new texts, of which equal ones become one."""
         places: dict[str, int] = {}
-        codes = self.mapped(places.setdefault(text, len(places)) for text in texts)
-        return Coded(codes, list(places))
+        new_codes = [places.setdefault(text, len(places)) for text in texts]
+        if len(places) == len(self.texts):
+            return Coded(self.codes, list(places))
+        return Coded(self.mapped(new_codes, code_type(len(places))), list(places))
 
     def subset(self, rows: Ints | Bools) -> "Coded":
         """Some of the rows, with only the texts that they have."""
         codes = self.codes[rows]
-        is_present = np.bincount(codes, minlength=len(self.texts)) > 0
-        new_codes = is_present.cumsum(dtype=np.int32) - 1
-        return Coded(new_codes[codes], [self.texts[index] for index in np.flatnonzero(is_present)])
+        is_present = totals_by(codes, len(self.texts)) > 0
+        new_codes = is_present.cumsum(dtype=code_type(len(self.texts))) - 1
+        return Coded(looked_up(new_codes, codes), [self.texts[index] for index in np.flatnonzero(is_present)])
 
 
 class Column:
@@ -155,12 +162,23 @@ class Column:
         """NaN where a cell is blank or is not a number."""
         return to_numbers(self.cells)
 
+    def copy_numbers(self, into: Floats) -> None:
+        """Fills an array with `numbers`, without another copy of them where the cells are numbers already."""
+        if self.is_text:
+            into[:] = self.numbers()
+            return
+        start = 0
+        for chunk in self.cells.chunks:
+            into[start : start + len(chunk)] = chunk.to_numpy(zero_copy_only=False)
+            start += len(chunk)
+
     def _dictionary(self) -> tuple[Ints, pa.Array]:
         # Not a cached_property, which in Python 3.11 would let only one column be encoded at a time.
         if self._encoded is None:
             encoded = self.cells.dictionary_encode(null_encoding="encode")
-            codes = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-            self._encoded = codes, encoded.chunks[-1].dictionary
+            distinct = encoded.chunks[-1].dictionary
+            by_chunk = [chunk.indices.to_numpy() for chunk in encoded.chunks]
+            self._encoded = np.concatenate(by_chunk, dtype=code_type(len(distinct))), distinct
         return self._encoded
 
     @property
@@ -182,8 +200,7 @@ class Column:
     def is_unique(self) -> bool:
         """Whether no cell comes twice."""
         # Sorting proves it in a fraction of the time and memory of a hash table.
-        ordered = np.sort(self.hashes())
-        if (ordered[1:] > ordered[:-1]).all():
+        if are_distinct(self.hashes()):
             return True
         return self.distinct == len(self.cells)
 
@@ -264,8 +281,9 @@ class Column:
         )
 
     def release(self) -> None:
-        """Frees the cells for good. See `Table.number_batches`."""
+        """Frees the cells for good. See `Table.numbers_of`."""
         self._cells = _released
+        self._encoded = self._hashes = None
 
 
 def _released() -> pa.ChunkedArray:

@@ -3,20 +3,29 @@
 import numpy as np
 import pyarrow as pa
 
-from evalreport.core.arrays import Hashes, blocks
-from evalreport.core.parallel import map_blocks
+from evalreport.core.arrays import Hashes, Ints, chosen, filled, is_new, sort_in_place
 
 _WORD = 8  # bytes
+_WORDS_AT_A_TIME = 4
+_SORTED_AT_A_TIME = 2**25
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD + 1)], dtype=np.uint64)
 
 
 def text_hashes(cells: pa.Array | pa.ChunkedArray) -> Hashes:
     """Numbers are hashed as they are written, and a blank as the empty text."""
-    hashes = np.empty(len(cells), np.uint64)
-    runs = blocks(len(cells))
-    for block, of_block in zip(runs, map_blocks(lambda block: _block_hashes(cells[block]), runs), strict=True):
-        hashes[block] = of_block
-    return hashes
+    return filled(lambda block: _block_hashes(cells[block]), len(cells), np.uint64)
+
+
+def are_distinct(hashes: Hashes) -> bool:
+    """Whether no two are equal. Very many are sorted a share at a time, parted by their last bits."""
+    last_bits = np.uint64(2 ** (len(hashes) // _SORTED_AT_A_TIME).bit_length() - 1)
+    shares = filled(lambda block: hashes[block] & last_bits, len(hashes), np.uint8)
+    for share in range(last_bits + 1):
+        ordered = chosen(hashes, shares == share)
+        sort_in_place(ordered)
+        if not is_new(ordered).all():
+            return False
+    return True
 
 
 def _block_hashes(cells: pa.Array | pa.ChunkedArray) -> Hashes:
@@ -26,19 +35,29 @@ def _block_hashes(cells: pa.Array | pa.ChunkedArray) -> Hashes:
         texts = texts.combine_chunks()
     _, offset_buffer, text_buffer = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64)[texts.offset : texts.offset + len(texts) + 1]
-    content = bytes(memoryview(text_buffer or b"")[offsets[0] : offsets[-1]]) + bytes(_WORD)
-    word_at = np.ndarray(len(content) - _WORD + 1, "<u8", content, strides=1)
+    content = b"".join([memoryview(text_buffer or b"")[offsets[0] : offsets[-1]], bytes(_WORDS_AT_A_TIME * _WORD)])
+    # One look-up fetches several words, since each is slow where they do not start at a multiple of eight.
+    words_at = np.ndarray(offsets[-1] - offsets[0] + 1, f"V{_WORDS_AT_A_TIME * _WORD}", content, strides=1)
 
     starts = offsets[:-1] - offsets[0]
     lengths = np.diff(offsets)
     hashes = mixed(lengths.astype(np.uint64))
-    in_every_text = int(lengths.min()) // _WORD * _WORD
-    for done in range(0, in_every_text, _WORD):
-        hashes = mixed(hashes ^ word_at[done:][starts])
-    for done in range(in_every_text, int(lengths.max()), _WORD):
-        rows = np.flatnonzero(lengths > done)
-        words = word_at[starts[rows] + done] & _FIRST_BYTES[np.minimum(lengths[rows] - done, _WORD)]
-        hashes[rows] = mixed(hashes[rows] ^ words)
+    for done in range(0, int(lengths.max()), _WORDS_AT_A_TIME * _WORD):
+        rows = slice(None) if done == 0 else np.flatnonzero(lengths > done)
+        words = words_at[starts[rows] + done].view("<u8").reshape(-1, _WORDS_AT_A_TIME)
+        hashes[rows] = _with_words(hashes[rows], words, lengths[rows] - done)
+    return hashes
+
+
+def _with_words(hashes: Hashes, words: Hashes, lengths: Ints) -> Hashes:
+    """Mixes in each text's row of words, as far as its length in bytes reaches."""
+    shortest, longest = int(lengths.min()), int(lengths.max())
+    for done, word in zip(range(0, longest, _WORD), words.T, strict=False):
+        if shortest >= done + _WORD:
+            hashes = mixed(hashes ^ word)
+        else:
+            own_bytes = word & _FIRST_BYTES.take(lengths - done, mode="clip")
+            hashes = np.where(lengths > done, mixed(hashes ^ own_bytes), hashes)
     return hashes
 
 

@@ -2,14 +2,14 @@
 
 from evalreport.core.errors import InputError, public
 
-MOST_ROWS = 50_000_000
+MOST_ROWS = 100_000_000
 MOST_CLASSES = 25_000
 MOST_SCORES = 1_000_000_000  # rows times score columns: 8 GB as float64
 MOST_SLICES = 1_000  # in one column
 MOST_WORKBOOK_BYTES = 4 * 2**30  # unzipped
 MOST_INFLATION = 150  # a real table unpacks to 3 to 30 times its size
 MOST_LINE_BYTES = 64 * 2**20  # the most classes take a hundredth of this
-MOST_JSON_VALUES = 2 * MOST_ROWS  # in one document, which is parsed whole
+MOST_JSON_VALUES = 100_000_000  # in one document, which is parsed whole
 MOST_PIPED_BYTES = 2 * 2**30  # standard input is held in memory
 
 _COLUMNS_BESIDE_SCORES = 3  # an id, a truth and a prediction

@@ -19,6 +19,7 @@ from evalreport.sources.stores import (
 )
 from evalreport.sources.table import Table
 
+_ROWS_AT_A_TIME = 250_000
 _PAGE_BYTES = 2**20  # read at a time for the first rows, in place of a whole column
 
 
@@ -42,7 +43,7 @@ class _ParquetStore(ColumnStore):
     @contextmanager
     def _opened(self, buffer_size: int = 0) -> Iterator[ParquetFile]:
         with self._source.open() as stream, refusing_damage(self._source.name, "Parquet"):
-            yield ParquetFile(stream, metadata=self._metadata, buffer_size=buffer_size, pre_buffer=not buffer_size)
+            yield ParquetFile(stream, metadata=self._metadata, buffer_size=buffer_size, pre_buffer=False)
 
     def _measured(self, metadata: FileMetaData) -> Iterator[StoredColumn]:
         """Parquet stores each leaf of a nested type as a column of its own."""
@@ -68,7 +69,7 @@ class _ParquetStore(ColumnStore):
     def read(self, places: Sequence[int]) -> list[pa.ChunkedArray]:
         names = list(dict.fromkeys(self.columns[place].name for place in places))
         with self._opened() as parquet:
-            table = parquet.read(names)
+            table = pa.concat_tables(parquet.read_row_groups(run, names) for run in _runs_of_groups(parquet.metadata))
         return [self._picked(table, place) for place in places]
 
     def _picked(self, table: pa.Table, place: int) -> pa.ChunkedArray:
@@ -76,3 +77,16 @@ class _ParquetStore(ColumnStore):
         name = self.columns[place].name
         repeat = self.schema.get_all_field_indices(name).index(place)
         return table.column(table.schema.get_all_field_indices(name)[repeat])
+
+
+def _runs_of_groups(metadata: FileMetaData) -> Iterator[list[int]]:
+    """The row groups, a few at a time. A column that is read whole is copied each time that it outgrows its buffer."""
+    run: list[int] = []
+    rows = 0
+    for group in range(metadata.num_row_groups):
+        if rows >= _ROWS_AT_A_TIME:
+            yield run
+            run, rows = [], 0
+        run.append(group)
+        rows += metadata.row_group(group).num_rows
+    yield run

@@ -4,27 +4,32 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.core.arrays import blocks
+from evalreport.core.arrays import blocks, code_type
 from evalreport.core.parallel import map_blocks
 from evalreport.sources.column import Coded, Column
+
+_ALL_BUT_SLASHES = bytes(code for code in range(256) if code not in b"/\\")
 
 
 def folders(paths: Column) -> Coded:
     """Each row's folder, with forward slashes. It is empty for a bare name."""
-    if paths.contains(b"\\"):
-        paths = Column("", pc.replace_substring(paths.cells, "\\", "/"))
-    if not paths.contains(b"/"):
-        return Coded(np.zeros(len(paths.cells), np.int32), [""])
-    by_block = map_blocks(lambda block: _folders_of(paths.cells[block].combine_chunks()), blocks(len(paths.cells)))
-    joined = pa.chunked_array(list(by_block)).combine_chunks()
-    return Coded(joined.indices.to_numpy(), joined.dictionary.to_pylist())
+    rows = len(paths.cells)
+    if not paths.contains(b"/") and not paths.contains(b"\\"):
+        return Coded(np.zeros(rows, np.int8), [""])
+    codes = np.empty(rows, np.int8)
+    places: dict[str, int] = {}
+    runs = blocks(rows)
+    for block, encoded in zip(runs, map_blocks(lambda block: _folders_of(paths.cells[block]), runs), strict=True):
+        names = (name[:-1].replace("\\", "/") for name in encoded.dictionary.to_pylist())
+        new_codes = np.array([places.setdefault(name, len(places)) for name in names], np.int32)
+        codes = codes.astype(code_type(len(places)), copy=False)
+        codes[block] = new_codes.take(encoded.indices.to_numpy())
+    return Coded(codes, list(places))
 
 
-def _folders_of(paths: pa.Array) -> pa.DictionaryArray:
-    parts = pc.split_pattern(paths, "/", max_splits=1, reverse=True)
-    offsets = parts.offsets.to_numpy()
-    is_bare = np.diff(offsets) < 2
-    return parts.values.take(pa.array(offsets[:-1], mask=is_bare)).fill_null("").dictionary_encode()
+def _folders_of(paths: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Each with the slash that ends it. No byte of a longer character is a slash, so bytes can be trimmed."""
+    return pc.ascii_rtrim(paths, _ALL_BUT_SLASHES).fill_null("").dictionary_encode().combine_chunks()
 
 
 def folder_names(paths: Column) -> set[str]:

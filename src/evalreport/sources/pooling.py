@@ -78,11 +78,11 @@ def pooled(tables: Sequence[Table], name: str | None = None) -> Table:
         _refuse_other_columns(files[0], parts[0], file, part)
     heights = [table.rows for table in tables]
     columns = [_stacked([part[key] for part in parts], sum(heights)) for key in parts[0]]
-    codes = np.repeat(np.arange(len(tables), dtype=np.int32), heights)
+    codes = np.repeat(np.arange(len(tables), dtype=np.min_scalar_type(-len(tables))), heights)
     return Table(
         name or _joint_name(files),
         columns,
-        np.concatenate([table.row_numbers for table in tables]),
+        np.concatenate([table.row_numbers for table in tables], dtype=np.int32),
         notes=_pooled_notes(tables, files),
         files=Categories(codes, tuple(files)),
     )

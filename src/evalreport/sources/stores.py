@@ -115,7 +115,8 @@ def stored_table(file: str | None, store: ColumnStore, asked: Asked, index: Sequ
             columns.append(bulky_column(names[place], partial(store.read_one, place), store.rows))
         elif place in cells:
             columns += typed_columns(names[place], cells.pop(place))
-    return Table(file, columns, np.arange(store.rows) + (FIRST_ROW if file else 0))
+    first_row = FIRST_ROW if file else 0
+    return Table(file, columns, np.arange(first_row, first_row + store.rows, dtype=np.int32))
 
 
 def _stays(store: ColumnStore, place: int, asked: Asked) -> bool:

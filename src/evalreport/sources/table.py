@@ -2,7 +2,7 @@
 
 import fnmatch
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -54,19 +54,27 @@ class Table:
         files = self.files.subset(np.flatnonzero(rows)) if self.files else None
         return replace(self, columns=columns, row_numbers=self.row_numbers[rows], files=files)
 
-    def number_batches(self, columns: Sequence[Column], spared: Collection[Column] = ()) -> Iterator[Floats]:
-        """Each column's numbers in turn, with NaN for a cell that holds none.
+    def numbers_of(self, columns: Sequence[Column], spared: Collection[Column] = ()) -> tuple[Floats, list[int]]:
+        """A row of numbers for each column, with NaN for a cell that holds none. And the rows that are not all finite.
 
         A table that is read once frees each column as it goes, so that a large one is never held twice. It keeps those
         that are `spared`, and those with a cell that a message may have to quote.
         """
-        batches = map_columns(Column.numbers, columns, self.rows)
-        for count, (column, numbers) in enumerate(zip(columns, batches, strict=True), 1):
-            yield numbers
-            if self.is_read_once and column not in spared and np.isfinite(numbers).all():
-                column.release()
-            if count % math.ceil(_CELLS_BETWEEN_RELEASES / max(self.rows, 1)) == 0:
+        numbers = np.empty((len(columns), self.rows))
+
+        def is_all_finite(index: int) -> bool:
+            columns[index].copy_numbers(into=numbers[index])
+            return bool(np.isfinite(numbers[index]).all())
+
+        with_gaps = []
+        for index, is_whole in enumerate(map_columns(is_all_finite, range(len(columns)), self.rows)):
+            if not is_whole:
+                with_gaps.append(index)
+            elif self.is_read_once and columns[index] not in spared:
+                columns[index].release()
+            if (index + 1) % math.ceil(_CELLS_BETWEEN_RELEASES / max(self.rows, 1)) == 0:
                 pa.default_memory_pool().release_unused()
+        return numbers, with_gaps
 
     def row(self, index: int) -> list[str]:
         """One row's cells."""

@@ -18,6 +18,7 @@ from evalreport.sources.table import Table
 from evalreport.words.headers import SCORE_WORDS, header
 
 _PRECISIONS: dict[pa.DataType, Precision] = {pa.float32(): "float32", pa.float16(): "float16"}
+_MANY_ROWS = 100_000
 _UUID_BYTES = 16
 _LONGEST_HASH = 64  # bytes, of SHA-512; longer cells of bytes are content, and no id
 _MOST_FIELDS = 200  # dictionaries with more keys among them are no records
@@ -62,10 +63,26 @@ def typed_columns(name: str, cells: pa.ChunkedArray) -> list[Column]:
     parts = _parts(name, cells)
     if parts:
         return part_columns(name, parts)
+    if _are_many_small_numbers(cells):
+        return [_in_bytes(name, cells)]
     column = Column(name, _plain(cells), precision=_PRECISIONS.get(cells.type, "float64"))
     if not nested.is_numeric(cells.type) and not _is_text(cells.type):
         column.original = lambda: cells
     return [column]
+
+
+def _are_many_small_numbers(cells: pa.ChunkedArray) -> bool:
+    if len(cells) < _MANY_ROWS or cells.type not in (pa.int32(), pa.int64()):
+        return False
+    lowest, highest = pc.min_max(cells).as_py().values()
+    return lowest is not None and np.iinfo(np.int8).min <= lowest <= highest <= np.iinfo(np.int8).max
+
+
+def _in_bytes(name: str, cells: pa.ChunkedArray) -> Column:
+    """Labels are most often stored in eight times the memory that they need."""
+    kind = cells.type
+    small = cells.cast(pa.int8(), safe=False)
+    return Column(name, small, original=lambda: small.cast(kind))
 
 
 def part_columns(parent: str, parts: NestedParts) -> list[Column]:
@@ -199,7 +216,7 @@ def table_hash(table: Table) -> str:
             continue
         if column.is_text:
             digest.update("\0".join(column.coded().texts).encode())
-            digest.update(column.codes.data)
+            digest.update(column.codes.astype(np.int32, copy=False).data)
         else:
             digest.update(column.numbers().data)
     return digest.hexdigest()
