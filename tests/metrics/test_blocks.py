@@ -5,11 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from sklearn.metrics import precision_recall_curve, roc_curve
 
 import evalreport
+from evalreport.analysis import study
 from evalreport.core import arrays, parallel
-from evalreport.metrics import logistic, ranking
+from evalreport.metrics import logistic, ranking, sweep
 from evalreport.metrics.sampling import Sampling
+from evalreport.sources import hashes, typed
 
 ROWS = 900
 RANDOM = np.random.default_rng(0)
@@ -62,6 +65,13 @@ def test_blocks_and_threads_change_no_result(classes, options, monkeypatch):
     monkeypatch.setattr(parallel, "_WORTH_A_THREAD", 1)
     monkeypatch.setattr(logistic, "_FIRST_FITTED", 100)
     assert evaluated() == approx(whole, abs=1e-9)
+    # As for the longest tables: one task at a time, with its blocks on every thread.
+    monkeypatch.setattr(parallel, "LONG_COLUMN", 1)
+    monkeypatch.setattr(parallel, "_TOO_LONG_FOR_TWO_TASKS", 1)
+    monkeypatch.setattr(study, "LONG_COLUMN", 1)
+    monkeypatch.setattr(typed, "_MANY_ROWS", 1)
+    monkeypatch.setattr(hashes, "_SORTED_AT_A_TIME", 200)
+    assert evaluated() == approx(whole, abs=1e-9)
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(ROWS) // 3], ids=["rows", "groups"])
@@ -72,3 +82,55 @@ def test_a_slice_has_the_areas_of_the_whole_ranking(groups):
     sampling = Sampling(ROWS, groups, truth=truth)
     alone, whole = ranking.roc_of_classes(truth, scores, sampling), ranking.rank(truth, scores, sampling).roc
     assert (alone.per_class, alone.macro) == (whole.per_class, whole.macro)
+
+
+def test_single_precision_slopes_move_no_value_and_no_interval_visibly(monkeypatch):
+    random = np.random.default_rng(0)
+    truth = random.integers(3, size=ROWS)
+    scores = random.normal(size=(ROWS, 3)) + 2 * np.eye(3)[truth]
+    exact = evalreport.evaluate(truth, scores=scores).metrics
+    monkeypatch.setattr(arrays, "_MANY_SLOPES", 1)
+    for key, metric in evalreport.evaluate(truth, scores=scores).metrics.items():
+        assert metric.value == exact[key].value
+        assert (metric.low, metric.high) == approx((exact[key].low, exact[key].high), abs=1e-8)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_an_outline_stays_on_the_curves(weighted, monkeypatch):
+    monkeypatch.setattr(sweep, "_OUTLINE_STEPS", 100)
+    monkeypatch.setattr(arrays, "_BLOCK", 3000)
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=20_000)
+    score = (random.normal(size=len(truth)) + truth).clip(max=2)  # a tenth are tied at the top
+    weights = random.uniform(1, 5, len(truth)) if weighted else None
+    whole = ranking.rank(truth, np.stack([-score, score]), Sampling(len(truth), weights=weights)).sweeps[1]
+    assert len(whole.outline.positives) < len(whole.positives) / 10
+
+    false_rates, true_rates, _ = roc_curve(truth, score, sample_weight=weights)
+    x, y = whole.roc_points()
+    along = np.linspace(0, 2, 1000)
+    assert np.interp(along, x + y, y) == approx(np.interp(along, false_rates + true_rates, true_rates), abs=0.01)
+    precision, recall, _ = precision_recall_curve(truth, score, sample_weight=weights)
+    on_curve = set(zip(recall.round(9), precision.round(9), strict=True))
+    x, y = whole.precision_recall_points()
+    assert set(zip(x[1::2].round(9), y[1::2].round(9), strict=True)) <= on_curve
+
+
+@pytest.mark.parametrize("repeated", [None, 0, 1, 2, 3])
+def test_hashes_that_are_sorted_in_shares_show_a_repeat(repeated, monkeypatch):
+    monkeypatch.setattr(hashes, "_SORTED_AT_A_TIME", 300)
+    values = np.arange(ROWS, dtype=np.uint64)
+    if repeated is not None:
+        values[-1] = repeated
+    assert hashes.are_distinct(values) == (repeated is None)
+
+
+def test_ids_of_a_long_table_are_kept_where_they_are_shown(monkeypatch, tmp_path):
+    monkeypatch.setattr(study, "LONG_COLUMN", 1)
+    monkeypatch.setattr(typed, "_MANY_ROWS", 1)
+    table = pd.DataFrame({"image": ["a.png", "b.png", "c.png"], "y_true": [0, 1, 1], "y_pred": [0, 1, 0]})
+    assert evalreport.evaluate_file(table, show_ids=True).mistakes.ids == ("c.png",)
+    evalreport.evaluate_file(table, mistakes=tmp_path / "wrong.parquet")
+    written = pd.read_parquet(tmp_path / "wrong.parquet")[list(table)]
+    assert written.values.tolist() == [["c.png", 1, 0]]
+    assert written["y_true"].dtype == np.int64

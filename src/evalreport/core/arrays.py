@@ -17,7 +17,7 @@ Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 Totals = NDArray[Any]  # sums of weights or, in half the memory, counts
 
-_BLOCK = 50_000  # rows whose working arrays stay in the processor's cache
+_BLOCK = 100_000  # rows whose working arrays stay in the processor's cache
 _MOST_CODES_IN_A_BYTE = 10  # with no valid answer as one more prediction, a matrix of these has 110 cells
 _MANY_SLOPES = 500_000
 _FEWEST_BINNED = 8  # fewer codes are counted faster one by one
@@ -74,6 +74,16 @@ def totals_by(codes: Ints | Bools, length: int, weights: Floats | None = None) -
     return reduce(np.add, map(of_block, blocks(len(codes))))
 
 
+def spans_of_ties(ordered: Floats) -> list[slice]:
+    """Like `blocks`, for sorted values, but equal ones are never parted."""
+    return _spans(ordered, lambda value: value)
+
+
+def _spans(ordered: NDArray[Any], lowest_alike: Callable[[Any], Any]) -> list[slice]:
+    starts = [int(ordered.searchsorted(lowest_alike(ordered[block.start]))) for block in blocks(len(ordered))]
+    return [slice(*ends) for ends in pairwise([*dict.fromkeys(starts), len(ordered)])]
+
+
 def top_class(scores: Floats) -> Ints:
     """The first class with each case's highest score."""
     classes, rows = scores.shape
@@ -122,9 +132,7 @@ def sorting(scores: Floats) -> tuple[Ints, Floats]:
     place_bits = 2 ** len(scores).bit_length() - 1
     keys = filled(lambda block: _sort_keys(scores, block, place_bits), len(scores), np.int64)
     sort_in_place(keys)
-    # Each span holds all the scores that differ from its own in those bits alone.
-    starts = [int(keys.searchsorted(keys[block.start] & ~place_bits)) for block in blocks(len(keys))]
-    spans = [slice(*ends) for ends in pairwise([*dict.fromkeys(starts), len(keys)])]
+    spans = _spans(keys, lambda key: key & ~place_bits)
     order = np.empty(len(keys), np.int32)
     ordered = keys.view(np.float64)  # the scores take the place of the keys
 

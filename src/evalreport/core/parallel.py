@@ -16,10 +16,11 @@ Mapped = TypeVar("Mapped")
 
 # From here on, a task's arrays are too large to hold for several at once, so the threads share each task's blocks.
 LONG_COLUMN = 4_000_000
+_TOO_LONG_FOR_TWO_TASKS = 20_000_000  # likewise, for tasks that hold less than a sort does
 _WORTH_A_THREAD = 20_000  # rows in one task
 _MOST_THREADS = 4  # each holds a task's arrays, and memory is the limit beyond this
 _FEWEST_SHARED_BLOCKS = 3
-_TASKS_AHEAD = 1
+_BLOCKS_AHEAD = 12
 _POOL_NAME = "evalreport-pool"
 
 
@@ -53,13 +54,13 @@ def cpu_quotas(root: Path = Path("/")) -> Iterator[float]:
                     yield int(quota) / int(period)
 
 
-def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: int) -> Iterator[Mapped]:
-    """`map` on threads, in order, with only a few outcomes waiting at a time."""
+def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: int, ahead: int = 0) -> Iterator[Mapped]:
+    """`map` on threads, in order. A task waits for each thread, and `ahead` more, so that few outcomes are held."""
     with _pool(threads) as pool:
         running: deque[Future[Mapped]] = deque()
         for item in items:
             running.append(pool.submit(task, item))
-            if len(running) > _TASKS_AHEAD * threads:
+            if len(running) > threads + ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
@@ -67,7 +68,7 @@ def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: in
 
 def map_columns(task: Callable[[Item], Mapped], items: Iterable[Item], rows: int) -> Iterator[Mapped]:
     """`map` over columns of this many rows, on threads where that pays."""
-    if not _takes_columns_together(rows):
+    if not _pays_threads(rows, LONG_COLUMN):
         return map(task, items)
     return map_ahead(task, items, free_threads())
 
@@ -76,7 +77,7 @@ def map_blocks(task: Callable[[Item], Mapped], blocks: Sequence[Item]) -> Iterat
     """`map` over blocks of rows, on threads where there are enough of them."""
     if len(blocks) < _FEWEST_SHARED_BLOCKS or free_threads() == 1:
         return map(task, blocks)
-    return map_ahead(task, blocks, free_threads())
+    return map_ahead(task, blocks, free_threads(), _BLOCKS_AHEAD)
 
 
 def for_blocks(task: Callable[[Item], None], blocks: Sequence[Item]) -> None:
@@ -100,7 +101,7 @@ def for_blocks(task: Callable[[Item], None], blocks: Sequence[Item]) -> None:
 @contextmanager
 def side_by_side(rows: int) -> Iterator[Executor]:
     """For tasks on this many rows. Where threads do not pay, each is done as it is submitted."""
-    if not _takes_columns_together(rows):
+    if not _pays_threads(rows, _TOO_LONG_FOR_TWO_TASKS):
         yield _AtOnce()
         return
     with _pool(free_threads()) as pool:
@@ -121,8 +122,8 @@ def free_threads() -> int:
     return min(cores(), _MOST_THREADS)
 
 
-def _takes_columns_together(rows: int) -> bool:
-    return _WORTH_A_THREAD <= rows < LONG_COLUMN and free_threads() > 1
+def _pays_threads(rows: int, too_many: int) -> bool:
+    return _WORTH_A_THREAD <= rows < too_many and free_threads() > 1
 
 
 def _pool(threads: int) -> ThreadPoolExecutor:

@@ -35,12 +35,11 @@ def split_places(by_place: Totals) -> tuple[Totals, Totals]:
     return by_place[:slots], by_place[slots:]
 
 
-def places_among(thresholds: Floats, ordered: Floats, is_positive: Bools) -> Ints:
-    """The place of each of some sorted scores."""
-    places = slots_among(thresholds, ordered)
+def with_positives(slots: Ints, is_positive: Bools, thresholds: int) -> Ints:
+    """Turns slots into places, in their own array."""
     positives = np.flatnonzero(is_positive)
-    places[positives] = (places.take(positives) >> 1) + (2 * len(thresholds) + 1)
-    return places
+    slots[positives] = (slots.take(positives) >> 1) + (2 * thresholds + 1)
+    return slots
 
 
 def slots_among(thresholds: Floats, ordered: Floats) -> Ints:

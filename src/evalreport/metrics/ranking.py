@@ -7,11 +7,9 @@ from functools import partial
 import numpy as np
 
 from evalreport.core.arrays import (
-    Bools,
     Floats,
     Ints,
     blocks,
-    chosen,
     filled,
     looked_up,
     score_in_block,
@@ -22,12 +20,13 @@ from evalreport.core.arrays import (
     totals_by,
     without_repeats,
 )
-from evalreport.core.parallel import for_blocks, map_blocks, map_columns, side_by_side
+from evalreport.core.parallel import for_blocks, map_columns, side_by_side
 from evalreport.metrics import macro_curve
 from evalreport.metrics.averages import allowing_for_small_classes
 from evalreport.metrics.estimates import Estimate, IntervalScale, size_of_average, undefined
-from evalreport.metrics.places import add_cases, new_totals, place_type, places_among, split_places
+from evalreport.metrics.places import add_cases, new_totals, place_type, slots_among, split_places, with_positives
 from evalreport.metrics.sampling import Sampling
+from evalreport.metrics.steps import RankedClass, SortedCases, ranked_class
 from evalreport.metrics.sweep import Area, Sweep
 
 AreaOf = Callable[[Sweep], Area]
@@ -104,14 +103,6 @@ def _ties_lost(truth: Ints, scores: Floats, predicted: Ints | None, cases: Ints)
     return lost
 
 
-@dataclass(frozen=True)
-class _RankedClass:
-    """One class against the rest."""
-
-    sweep: Sweep
-    places: Ints  # each case's, in the sweep
-
-
 class _Ranker:
     """Sorting leaves each score's place in its class's sweep and in the pooled one. Slopes are looked up by those."""
 
@@ -128,9 +119,9 @@ class _Ranker:
         self._truth_shares = self._class_totals / sampling.total
 
         # These are filled in as the classes are sorted.
-        self._ranked: dict[int, _RankedClass] = {}
+        self._ranked: dict[int, RankedClass] = {}
         self._pooled_places: list[Ints] = [np.empty(0, np.int32)] * classes
-        self._kept_rates: list[Floats] = []
+        self._corner_rates: list[Floats] = []
 
     def run(self) -> Ranking:
         """What one step has used is let go before the next takes its memory."""
@@ -141,7 +132,7 @@ class _Ranker:
         del pooled_thresholds
         sweeps = {index: ranked.sweep for index, ranked in self._ranked.items()}
         with side_by_side(rows) as tasks:
-            bulge = tasks.submit(macro_curve.interpolation_bulge, list(sweeps.values()), self._kept_rates)
+            bulge = tasks.submit(macro_curve.interpolation_bulge, list(sweeps.values()), self._corner_rates)
             of_precision = tasks.submit(self._areas, Sweep.precision_recall_area)
             of_roc = tasks.submit(self._areas, Sweep.roc_area)
             one_against_one = tasks.submit(self._one_against_one)
@@ -170,41 +161,16 @@ class _Ranker:
             if ranked is not None:
                 self._ranked[index] = ranked
 
-    def _sort_once(self, pooled_thresholds: Floats | None, index: int) -> _RankedClass | None:
+    def _sort_once(self, pooled_thresholds: Floats | None, index: int) -> RankedClass | None:
         order, ordered = sorting(self._scores[index])
-        is_member = looked_up(self._truth == index, order)
-        ranked = None
-        if self._is_present[index]:
-            ranked = self._against_the_rest(order, ordered, is_member)
-        if pooled_thresholds is None:
-            return ranked
-        if ranked is not None:
-            self._kept_rates += macro_curve.kept_rates(ordered, is_member, self._sampling.weights_of(order))
-        places = self._pooled_places[index] = np.empty(len(order), place_type(len(pooled_thresholds)))
-
-        def place_in_pool(block: slice) -> None:
-            places[order[block].astype(np.intp)] = places_among(pooled_thresholds, ordered[block], is_member[block])
-
-        for_blocks(place_in_pool, blocks(len(order)))
+        cases = SortedCases(order, ordered, looked_up(self._truth == index, order), self._sampling.weights)
+        if pooled_thresholds is not None:
+            self._pooled_places[index] = _places_among(pooled_thresholds, cases)
+        if not self._is_present[index]:
+            return None
+        ranked, corner_rates = ranked_class(cases)
+        self._corner_rates += corner_rates
         return ranked
-
-    def _against_the_rest(self, order: Ints, ordered: Floats, is_member: Bools) -> _RankedClass:
-        """The arguments are in the order of the class's scores."""
-        thresholds = without_repeats(chosen(ordered, is_member))
-        places = np.empty(len(order), place_type(len(thresholds)))
-        totals = new_totals(len(thresholds), is_weighted=self._sampling.weights is not None)
-
-        def place(block: slice) -> tuple[Ints, Floats | None]:
-            cases = order[block].astype(np.intp)
-            of_block = places_among(thresholds, ordered[block], is_member[block])
-            places[cases] = of_block
-            return of_block, self._sampling.weights_of(cases)
-
-        for of_block, weights in map_blocks(place, blocks(len(order))):
-            add_cases(totals, of_block, weights)
-        negatives, positives = split_places(totals)
-        members = int(np.count_nonzero(is_member))
-        return _RankedClass(Sweep(positives, negatives, members, len(order) - members), places)
 
     def _pooled_sweep(self, thresholds: int) -> Sweep:
         """The sweep of every score."""
@@ -321,6 +287,18 @@ def _distinct(scores: Floats) -> Floats:
     """The distinct scores, rising. The array is sorted in place."""
     sort_in_place(scores)
     return without_repeats(scores)
+
+
+def _places_among(thresholds: Floats, cases: SortedCases) -> Ints:
+    """Each case's place among thresholds that other scores have a part in too."""
+    places = np.empty(len(cases.order), place_type(len(thresholds)))
+
+    def place(block: slice) -> None:
+        slots = slots_among(thresholds, cases.scores[block])
+        places[cases.order[block].astype(np.intp)] = with_positives(slots, cases.is_positive[block], len(thresholds))
+
+    for_blocks(place, blocks(len(places)))
+    return places
 
 
 def _add_by_place(by_place: Floats, places: Ints, sums: Sequence[tuple[Floats, float]]) -> None:

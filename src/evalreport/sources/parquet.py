@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyarrow.parquet import FileMetaData, ParquetFile
 
 from evalreport.core.files import Source
+from evalreport.core.parallel import map_blocks
 from evalreport.sources.bulk import FIRST_ROWS, Asked
 from evalreport.sources.stores import (
     ColumnStore,
@@ -38,6 +39,7 @@ class _ParquetStore(ColumnStore):
             self._metadata = parquet.metadata
             self.schema = parquet.schema_arrow
             self.rows = parquet.metadata.num_rows
+            self._runs = list(_runs_of_groups(parquet.metadata))
             self.columns = list(self._measured(parquet.metadata))
 
     @contextmanager
@@ -68,8 +70,12 @@ class _ParquetStore(ColumnStore):
 
     def read(self, places: Sequence[int]) -> list[pa.ChunkedArray]:
         names = list(dict.fromkeys(self.columns[place].name for place in places))
-        with self._opened() as parquet:
-            table = pa.concat_tables(parquet.read_row_groups(run, names) for run in _runs_of_groups(parquet.metadata))
+
+        def read_run(run: list[int]) -> pa.Table:
+            with self._opened() as parquet:
+                return parquet.read_row_groups(run, names)
+
+        table = pa.concat_tables(map_blocks(read_run, self._runs))
         return [self._picked(table, place) for place in places]
 
     def _picked(self, table: pa.Table, place: int) -> pa.ChunkedArray:
