@@ -99,9 +99,7 @@ def cell_text(say: Language, cell: Cell) -> CellText:
 def inline_text(say: Language, cell: Cell) -> str:
     """The cell on one line, for a sentence or a figure: `90.0% (79.9–95.3)`."""
     printed = cell_text(say, cell)
-    if not printed.small:
-        return printed.text
-    return say("format.with_detail", text=printed.text, detail=printed.small)
+    return say.with_detail(printed.text, printed.small)
 
 
 def _estimate_text(say: Language, cell: MetricCell) -> CellText:

@@ -25,10 +25,16 @@ def metric_axis(say: Language, key: str, values: Sequence[float]) -> Axis:
     return axis(label, min(values), max(values), percent=is_percent(key))
 
 
+def drawn_estimate(metric: Metric) -> tuple[float, float, float]:
+    """The value, the low end and the high end. Without an interval, all three are the value."""
+    value = metric.value or 0.0
+    if metric.low is None or metric.high is None:
+        return value, value, value
+    return value, metric.low, metric.high
+
+
 def _forest_row(say: Language, key: str, label: str, metric: Metric, row_pen: Pen) -> ForestRow:
     text = inline_text(say, MetricCell(key, metric))
     if metric.value is None:
         return ForestRow(label, None, text, row_pen)
-    if metric.low is None or metric.high is None:
-        return ForestRow(label, (metric.value, metric.value, metric.value), text, row_pen)
-    return ForestRow(label, (metric.value, metric.low, metric.high), text, row_pen)
+    return ForestRow(label, drawn_estimate(metric), text, row_pen)

@@ -26,6 +26,8 @@ _PERCENT_PLACES = 1
 _DECIMAL_PLACES = 4
 _RATIO_PLACES = 2
 _SMALLEST_P = 0.001
+_THOUSANDS_FROM = 1000
+_MILLIONS_FROM = 9_999_500  # below it, thousands take no more than four digits
 # Added before rounding, so that a half goes up whatever its binary form.
 _NUDGE = 1e-11
 _WITH_LABELS = "with_labels."
@@ -100,6 +102,15 @@ def decimal(value: float) -> str:
     return _rounded(value, decimal_places(), whole=1)
 
 
+def short_count(count: int) -> str:
+    """A large count in whole thousands or millions, where there is no room for its digits: `125k`, `80M`."""
+    if count >= _MILLIONS_FROM:
+        return f"{count / 1_000_000:.0f}M"
+    if count >= _THOUSANDS_FROM:
+        return f"{count / 1000:.0f}k"
+    return str(count)
+
+
 def p_value(value: float) -> str:
     """`0.042`, or `<0.001`."""
     if value < _SMALLEST_P:
@@ -168,6 +179,12 @@ class Language(Formatter):
     def labelled(self, label: str, text: str) -> str:
         """`label: text`, or the one that is not empty."""
         return self._entries["format.label_separator"].join(filter(None, (label, text)))
+
+    def with_detail(self, text: str, detail: str) -> str:
+        """`text (detail)`, or the text alone."""
+        if not detail:
+            return text
+        return self("format.with_detail", text=text, detail=detail)
 
     def interval(self, key: str, metric: Metric) -> str:
         """`79.9–95.3`, or nothing where there is no interval."""

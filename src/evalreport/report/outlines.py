@@ -31,7 +31,7 @@ from evalreport.report.sections import (
 )
 from evalreport.report.sections.confusion import Confusions
 from evalreport.report.shown import as_shown
-from evalreport.report.tables import TableBlock, TableColumn, stacked
+from evalreport.report.tables import TableBlock, model_column, stacked
 from evalreport.results.comparison import Comparison
 from evalreport.results.result import Result
 
@@ -161,7 +161,7 @@ class ComparisonReport(Report):
         ):
             tables = [(name, table) for name, model in comparison.models.items() for table in tables_of(say, model)]
             if tables:
-                yield DataSheet(say(title), stacked(self._model_column(), tables), (24, 18))
+                yield DataSheet(say(title), stacked(model_column(self.say), tables), (24, 18))
         yield from weak_spots.sheets(say, comparison.models)
         yield from timeline.sheets(say, comparison.models)
         yield DataSheet(say("sheet.mistakes"), self._of_each_model(mistakes.mistakes_table), (24, 18))
@@ -176,10 +176,7 @@ class ComparisonReport(Report):
 
     def _of_each_model(self, table_of: Callable[[Language, Result], TableBlock]) -> list[TableBlock]:
         tables = [(name, table_of(self._say_for_data, model)) for name, model in self._comparison.models.items()]
-        return stacked(self._model_column(), tables)
-
-    def _model_column(self) -> TableColumn:
-        return TableColumn("model", self.say("summary.fact.model"), "text")
+        return stacked(model_column(self.say), tables)
 
 
 def _class_sections(say: Language, result: Result) -> Iterator[Section | None]:

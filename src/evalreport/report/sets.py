@@ -73,7 +73,7 @@ class SetsReport(Report):
     def _digest_details(self) -> Iterator[Block]:
         say, study = self.say, self._study
         if study.changes:
-            yield replace(set_tables.changes_table(say, study), title=say("study.sets.changes"))
+            yield self._changes_table()
         yield Findings(set_summary.advice(say, study))
         yield method.readings_in_brief(say, set_summary.labelled_results(say, study, list(study.sets)))
 
@@ -101,7 +101,7 @@ class SetsReport(Report):
         say, study = self.say, self._study
         tables = [set_tables.paper_table(say, study)]
         if study.changes:
-            changes = replace(set_tables.changes_table(say, study), title=say("study.sets.changes"))
+            changes = self._changes_table()
             tables.append(paper.journal_table(say, changes, study.level))
         for name in study.test_sets:
             tables += paper.detail_tables(say, study.sets[name], name)
@@ -109,6 +109,9 @@ class SetsReport(Report):
 
     def methods(self) -> Methods:
         return manuscript.methods(self.say, self._study)
+
+    def _changes_table(self) -> TableBlock:
+        return replace(set_tables.changes_table(self.say, self._study), title=self.say("study.sets.changes"))
 
     def _stacked_sheets(self) -> Iterator[DataSheet]:
         """The sets' own sheets of one title become one, with the set in a first column."""

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -16,9 +17,21 @@ from evalreport.results.storage import SomeDocument, results_in, with_results
 # The prediction that stands for all one-off answers. No class has this name, since labels are trimmed.
 OTHER_ANSWERS = " "
 
+_Item = TypeVar("_Item")
+
 _MEANING_YES = ("1", "true", "yes", "y")
 _MEANING_NO = ("0", "-1", "false", "no", "n", "否")
 _LEADING_VERB = re.compile(r"^(?:(?:has|is|was|had) |是否)(?=.)", re.IGNORECASE)  # of `has cancer`
+
+
+def first_of(named: Mapping[str, _Item]) -> _Item:
+    """The first model, set or slice, which stands for what they all share."""
+    return next(iter(named.values()))
+
+
+def is_measured(result: Result, key: str) -> bool:
+    """Whether the result has a value of that metric."""
+    return key in result.metrics and result.metrics[key].value is not None
 
 
 def has_scores(result: Result) -> bool:

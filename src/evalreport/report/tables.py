@@ -9,11 +9,15 @@ from typing import Generic, Literal, Protocol, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from evalreport.report.cells import Cell, CellText, MetricCell, cell_text
+from evalreport.analysis.catalog import PER_CLASS
+from evalreport.report.cells import Cell, CellText, Count, MetricCell, cell_text
 from evalreport.report.language import Language
+from evalreport.results.result import ClassResult
 
 Item = TypeVar("Item")
 Row = Sequence[Cell]
+
+_COUNTS = ("tp", "fp", "fn", "tn")
 
 
 class Rows(Protocol):
@@ -59,10 +63,30 @@ def number_column(say: Language, key: str, width: int | None = None) -> TableCol
     return TableColumn(key, say(f"column.{key}"), "numbers", width)
 
 
+def model_column(say: Language, width: int | None = None) -> TableColumn:
+    """A column of the models' names."""
+    return TableColumn("model", say("summary.fact.model"), "text", width)
+
+
 def metric_column(say: Language, key: str, *, short: bool = False) -> TableColumn:
     """A column of one metric's estimates."""
     head = say(f"metric.{key}.short") if short else say(f"metric.{key}.name")
     return TableColumn(key, head, "estimates", metric=key)
+
+
+def narrow_metric_column(say: Language, key: str) -> TableColumn:
+    """The same under the metric's short name, which only the metrics of a class have."""
+    return metric_column(say, key, short=key in PER_CLASS)
+
+
+def count_columns(only_in: Literal["data"] | None = None) -> list[TableColumn]:
+    """TP, FP, FN and TN."""
+    return [TableColumn(count, count.upper(), only_in=only_in) for count in _COUNTS]
+
+
+def count_cells(of_class: ClassResult) -> list[Cell]:
+    """The cells under `count_columns`."""
+    return [Count(getattr(of_class, count)) for count in _COUNTS]
 
 
 def interval_column(say: Language, level: float, width: int) -> TableColumn:

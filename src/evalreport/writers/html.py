@@ -96,11 +96,13 @@ def report_page(report: Report, medium: str, picture: Callable[[Figure], Markup]
 
 def write(rendering: Rendering) -> bytes:
     """The page for a browser."""
+    from evalreport.writers.figures.export import page_svg
+
     report = rendering.report
 
     def element(figure: Figure, width: float, css_class: str) -> Markup:
         opening = Markup('<svg class="{}" role="img" aria-label="{}" ').format(css_class, figure.in_words(report.say))
-        return opening + Markup(rendering.svg(figure, width).removeprefix("<svg "))
+        return opening + Markup(page_svg(figure.chart, width, figure.name).removeprefix("<svg "))
 
     def picture(figure: Figure) -> Markup:
         if report_width(figure.chart) == COLUMN:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from evalreport.report.blocks import Block, Facts, Findings, FirstPage, Paragraph, Tiles
-from evalreport.report.cells import CellText
 from evalreport.report.language import Language
 from evalreport.report.tables import TableBlock
 from evalreport.writers.rendering import Rendering
@@ -98,17 +97,11 @@ def _table(say: Language, block: TableBlock) -> str:
     table = block.printed(say)
     heads = [column.head for column in table.columns]
     flush_left = [column.holds == "text" for column in table.columns]
-    rows = [[_cell(say, cell) for cell in row] for row in table.rows]
+    rows = [[escaped(say.with_detail(cell.text, cell.small)) for cell in row] for row in table.rows]
     parts = [_grid(heads, flush_left, rows), escaped(table.note)]
     if block.title:
         parts.insert(0, f"#### {escaped(block.title)}")
     return "\n\n".join(filter(None, parts))
-
-
-def _cell(say: Language, cell: CellText) -> str:
-    if not cell.small:
-        return escaped(cell.text)
-    return escaped(say("format.with_detail", text=cell.text, detail=cell.small))
 
 
 def _grid(heads: Sequence[str], flush_left: Sequence[bool], escaped_rows: Iterable[Sequence[str]]) -> str:

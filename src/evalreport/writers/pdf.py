@@ -24,9 +24,7 @@ def write(rendering: Rendering) -> bytes:
         width = report_width(figure.chart)
         words = figure.in_words(report.say)
         if not fonts.have_all(one_line(characters_in(figure.chart))):
-            # Only WeasyPrint can find the other characters among the system's fonts.
-            opening, _, content = rendering.svg(figure, width).partition(">")
-            return Markup(opening) + Markup(' class="picture"><title>{}</title>').format(words) + Markup(content)
+            return _as_svg(figure, width, words)
         to_draw.append(figure)
         height = frame_of(figure.chart, width).height
         return _BLANK.format(address=blank_picture(len(to_draw)), words=words, width=width, height=height)
@@ -40,3 +38,11 @@ def write(rendering: Rendering) -> bytes:
     classes = [name for result in results_in(rendering.document) for name in result.classes]
     html = abridged_page(html, map(report.say.class_name, classes))
     return rendering.typesetter(html, draw)
+
+
+def _as_svg(figure: Figure, width: float, words: str) -> Markup:
+    """The slow way, by which WeasyPrint looks among the system's fonts for the characters that ours lack."""
+    from evalreport.writers.figures.export import page_svg
+
+    opening, _, content = page_svg(figure.chart, width, figure.name).partition(">")
+    return Markup(opening) + Markup(' class="picture"><title>{}</title>').format(words) + Markup(content)

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Figure, Figures, Section
-from evalreport.report.charts import BLUE, DIAGONAL, RED, Pen, Plot, Series, percent_axis
-from evalreport.report.language import Language
-from evalreport.results.curves import Calibration, Curve
+from evalreport.report.charts import BLUE, DIAGONAL, RED, Pen, Plot, Series, SeriesBounds, percent_axis
+from evalreport.report.forest import drawn_estimate
+from evalreport.report.language import Language, short_count
+from evalreport.results.curves import Calibration, Curve, ReliabilityBin
 from evalreport.results.result import Result
 
 _SHARE_KEPT_IN_CAPTION = 0.8
-_WIDEST_COUNT = 100_000  # a larger one does not fit above its bin, and is given in thousands
+_WIDEST_COUNT = 100_000  # a larger one does not fit above its bin
 _BAR_SHARE = 0.44  # of a bin's width, for each of its two bars
 _LEAST_ERROR_SHOWN = 0.01  # so that a flawless model's axis still has a height
 
@@ -29,12 +30,18 @@ def section(say: Language, result: Result) -> Section | None:
     return Section("calibration", say("section.calibration"), lead, [Figures(figures)])
 
 
-def reliability_curve(calibration: Calibration, fewest_rows: int = 1) -> Curve:
+def reliability_curve(bins: Sequence[ReliabilityBin], fewest_rows: int = 1) -> Curve:
     """Stated against observed, in the bins that have enough rows."""
-    bins = [score_bin for score_bin in calibration.bins if score_bin.rows >= fewest_rows]
+    bins = [score_bin for score_bin in bins if score_bin.rows >= fewest_rows]
     stated = tuple(score_bin.mean_score for score_bin in bins)
     observed = tuple(score_bin.observed.value or 0 for score_bin in bins)
     return Curve(stated, observed)
+
+
+def observed_bounds(bins: Sequence[ReliabilityBin]) -> SeriesBounds:
+    """The intervals of that curve's points."""
+    estimates = [drawn_estimate(score_bin.observed) for score_bin in bins]
+    return [low for _, low, _ in estimates], [high for _, _, high in estimates]
 
 
 def reliability_plot(
@@ -82,23 +89,20 @@ def _fit(say: Language, result: Result) -> str:
 
 
 def _reliability(say: Language, calibration: Calibration) -> Plot:
-    lows, highs, counts = [], [], []
+    counts = []
     for score_bin in calibration.bins:
-        observed = score_bin.observed
-        lows.append((observed.value if observed.low is None else observed.low) or 0)
-        highs.append((observed.value if observed.high is None else observed.high) or 0)
         middle = (score_bin.low + score_bin.high) / 2
-        counts.append((middle, _short_count(score_bin.rows)))
-    curve = reliability_curve(calibration)
+        counts.append((middle, _count_above_bin(score_bin.rows)))
+    curve = reliability_curve(calibration.bins)
     line = Series("", curve, Pen(BLUE, width=0.6))
-    points = Series("", curve, Pen(BLUE), style="points", bounds=(lows, highs))
+    points = Series("", curve, Pen(BLUE), style="points", bounds=observed_bounds(calibration.bins))
     return reliability_plot(say, calibration, [line, points], counts)
 
 
-def _short_count(count: int) -> str:
+def _count_above_bin(count: int) -> str:
     if count < _WIDEST_COUNT:
         return f"{count:,}"
-    return f"{count / 1000:.0f}k"
+    return short_count(count)
 
 
 def _scores(say: Language, calibration: Calibration) -> Plot:

@@ -16,6 +16,8 @@ from evalreport.report.tables import (
     Row,
     TableBlock,
     TableColumn,
+    count_cells,
+    count_columns,
     estimates,
     metric_column,
     number_column,
@@ -27,7 +29,6 @@ from evalreport.results.result import Result
 _WORST_IN_TABLE = 15
 _MATRIX_AT_A_GLANCE = 6  # classes; a larger matrix gets a list of its worst cells
 _RECALL_BINS = 20
-_COUNTS = ("tp", "fp", "fn", "tn")
 
 
 def section(say: Language, result: Result) -> Section:
@@ -68,8 +69,7 @@ def class_table(say: Language, result: Result) -> TableBlock:
 
     def row_of(name: str) -> Row:
         of_class = result.per_class[name]
-        counts = [Count(getattr(of_class, count)) for count in _COUNTS]
-        row = [say.class_name(name), Count(of_class.support), *counts, *estimates(keys, of_class)]
+        row = [say.class_name(name), Count(of_class.support), *count_cells(of_class), *estimates(keys, of_class)]
         if has_choice_of_mistakes:
             row.append(confusions.taken_for(name))
         return row
@@ -77,7 +77,7 @@ def class_table(say: Language, result: Result) -> TableBlock:
     columns = [
         text_column(say, "class", width=17),
         number_column(say, "cases", width=8),
-        *(TableColumn(count, count.upper(), only_in="data") for count in _COUNTS),
+        *count_columns(only_in="data"),
         *(metric_column(say, key, short=True) for key in keys),
     ]
     if has_choice_of_mistakes:
@@ -87,11 +87,16 @@ def class_table(say: Language, result: Result) -> TableBlock:
 
 def class_excerpt(say: Language, result: Result, row_of: Callable[[str], Row]) -> Excerpt | None:
     """The rows of a table of classes that paper shows, where that is not all of them."""
-    shown = shown_classes(result)
+    return excerpt_of(say, result, shown_classes(result), row_of, "classes.worst_only")
+
+
+def excerpt_of(
+    say: Language, result: Result, shown: Sequence[str], row_of: Callable[[str], Row], form: str
+) -> Excerpt | None:
+    """The same for any choice of classes. `form` is the locale's key of the note on that choice."""
     if len(shown) == len(result.classes):
         return None
-    note = say("classes.worst_only", shown=len(shown), total=len(result.classes))
-    return Excerpt(LazyRows(shown, row_of), note)
+    return Excerpt(LazyRows(shown, row_of), say(form, shown=len(shown), total=len(result.classes)))
 
 
 def any_class_has(result: Result, key: str) -> bool:

@@ -13,7 +13,7 @@ from evalreport.report.sections import labels
 from evalreport.report.sections.calibration import reliability_curve, reliability_plot
 from evalreport.report.sections.ranking import point_with_intervals, precision_recall_figure, roc_plot
 from evalreport.report.sections.thresholds import decision_figure
-from evalreport.report.shown import has_scores, sought_class
+from evalreport.report.shown import first_of, has_scores, sought_class
 from evalreport.results.comparison import Comparison
 from evalreport.results.result import Result
 
@@ -42,7 +42,7 @@ def overlaid_figures(say: Language, results: Mapping[str, Result]) -> list[Figur
 
 def _drawn_class(results: Mapping[str, Result]) -> str | None:
     """The one of two classes that is to be found. With more, the macro average is drawn."""
-    return sought_class(next(iter(results.values())))
+    return sought_class(first_of(results))
 
 
 def _caption(say: Language, of_class: str | None) -> str:
@@ -110,7 +110,7 @@ def _precision_recall(say: Language, results: Mapping[str, Result], pens: Mappin
 def _reliability(say: Language, results: Mapping[str, Result], pens: Mapping[str, Pen]) -> Figure | None:
     by_label = {name: result.labels.reliability for name, result in results.items() if result.labels}
     if any(by_label.values()):
-        series = [labels.reliability_line(bins, pens[name], name) for name, bins in by_label.items() if bins]
+        series = [Series(name, reliability_curve(bins), pens[name]) for name, bins in by_label.items() if bins]
         plot = labels.reliability_plot(say, series)
         return Figure("reliability", say("figure.reliability.title"), say("labels.curves.averages"), plot)
     calibrations = {name: result.calibration for name, result in results.items() if result.calibration}
@@ -118,8 +118,8 @@ def _reliability(say: Language, results: Mapping[str, Result], pens: Mapping[str
         return None
     drawn = []
     for name, calibration in calibrations.items():
-        drawn.append(Series(name, reliability_curve(calibration, _FEWEST_ROWS_IN_BIN), pens[name]))
-    plot = reliability_plot(say, next(iter(calibrations.values())), drawn)
+        drawn.append(Series(name, reliability_curve(calibration.bins, _FEWEST_ROWS_IN_BIN), pens[name]))
+    plot = reliability_plot(say, first_of(calibrations), drawn)
     return Figure("reliability", say("figure.reliability.title"), say("compare.reliability"), plot)
 
 

@@ -11,7 +11,8 @@ from evalreport.report.sections.findings import first_findings, merged_advice
 from evalreport.report.sections.gates import gates_of, gates_table
 from evalreport.report.sections.summary import facts
 from evalreport.report.sections.tiles import headline_keys, headline_metric, population_note
-from evalreport.report.tables import Row, TableBlock, TableColumn, metric_column
+from evalreport.report.shown import first_of
+from evalreport.report.tables import Row, TableBlock, metric_column, model_column
 from evalreport.results.comparison import Comparison
 
 _METRICS_ACROSS = 5
@@ -20,7 +21,7 @@ _METRICS_ACROSS = 5
 def first_page(say: Language, comparison: Comparison) -> FirstPage:
     """Which model is better, and by how much."""
     models = comparison.models
-    first = next(iter(models.values()))
+    first = first_of(models)
     blocks: list[Block] = [_models_table(say, comparison)]
     if comparison.verdict:
         blocks.append(_models_figure(say, comparison, comparison.verdict.metric))
@@ -52,9 +53,9 @@ def _models_table(say: Language, comparison: Comparison) -> TableBlock:
         label: Cell = Text(name, say("compare.reference")) if name == comparison.reference else name
         cells = [MetricCell(key, headline_metric(model, key)) for key in keys]
         rows.append([label, *cells])
-    columns = [TableColumn("model", say("summary.fact.model"), "text", width=24)]
+    columns = [model_column(say, width=24)]
     columns += [metric_column(say, key) for key in keys]
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     notes = [say("classes.lead", level=100 * comparison.level), population_note(say, first)]
     return TableBlock(columns, rows, note=say.sentences(notes))
 

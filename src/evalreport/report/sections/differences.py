@@ -10,7 +10,7 @@ from evalreport.report.blocks import Section
 from evalreport.report.cells import Cell, Count, MetricCell, Number, Text
 from evalreport.report.language import Language
 from evalreport.report.sections.gates import measure_text
-from evalreport.report.shown import is_shown
+from evalreport.report.shown import first_of, is_shown
 from evalreport.report.tables import Row, TableBlock, TableColumn, interval_column, number_column, text_column
 from evalreport.results.comparison import Comparison
 from evalreport.results.metric import Difference
@@ -49,7 +49,7 @@ def clearly_better(comparison: Comparison, first: str, second: str, key: str) ->
 
 def compared_name(say: Language, comparison: Comparison, key: str) -> str:
     """A compared metric's name. Where neither of two classes is positive, each one's sensitivity goes by its class."""
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     if key in first.metrics or key not in (catalog.RECALL, catalog.SPECIFICITY):
         return say(f"metric.{key}.name")
     name = first.classes[1] if key == catalog.RECALL else first.classes[0]
@@ -78,7 +78,7 @@ def section(say: Language, comparison: Comparison) -> Section:
     lead = [say("compare.differences")]
     if len(comparison.models) > 2:
         lead.append(say("compare.adjusted", count=len(pairs(comparison))))
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     if first.folds:
         lead.append(say("compare.over_folds"))
     if first.population:
@@ -97,7 +97,7 @@ def difference_tables(say: Language, comparison: Comparison) -> list[TableBlock]
 
 def main_keys(comparison: Comparison) -> list[str]:
     """The metric that decides, and the others on which a clear difference changes the picture."""
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     keys = [
         catalog.ACCURACY,
         catalog.main_area(len(first.classes), first.is_multi_label),
@@ -165,7 +165,7 @@ def changes_section(say: Language, comparison: Comparison) -> Section | None:
         number_column(say, "broken"),
     ]
     lead = say("compare.changes", first=next(iter(comparison.models)))
-    if next(iter(comparison.models.values())).is_multi_label:
+    if first_of(comparison.models).is_multi_label:
         lead = say.sentences([say("labels.right_cases"), lead])
     return Section("changes", say("section.changes"), lead, [TableBlock(columns, rows)])
 

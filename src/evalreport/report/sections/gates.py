@@ -125,7 +125,7 @@ def _value_text(say: Language, gate: Gate) -> str:
     if terms.bound != "value" or gate.low is None:
         return text
     interval = say.interval(gate.metric, Metric(gate.value, gate.low, gate.high))
-    return say("format.with_detail", text=text, detail=interval)
+    return say.with_detail(text, interval)
 
 
 def _undefined_text(say: Language, gate: Gate) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evalreport.analysis import catalog
 from evalreport.report.language import Language
+from evalreport.report.shown import first_of
 from evalreport.results.comparison import Comparison
 from evalreport.results.metric import ENOUGH_FOR_DELONG, RESAMPLES, SEED
 from evalreport.results.result import Result
@@ -41,7 +42,7 @@ def interval_sentences(say: Language, results: Sequence[Result]) -> list[str]:
 
 def test_sentences(say: Language, comparison: Comparison) -> list[str]:
     """How the models were compared on their cases."""
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     if _is_format_1(first):
         return [say("tests.format_1" if first.groups is None else "tests.format_1_grouped")]
     if first.groups is not None:

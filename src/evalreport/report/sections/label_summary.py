@@ -2,6 +2,7 @@
 
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Bar, Bars
+from evalreport.report.forest import drawn_estimate
 from evalreport.report.language import Language, metric_value
 from evalreport.report.sections.study_words import threshold_text, units
 from evalreport.results.result import Result
@@ -77,4 +78,4 @@ def _bar(say: Language, result: Result, name: str, key: str) -> Bar:
         detail = say("labels.bars.counts", found=of_label.tp, total=of_label.support, added=of_label.fp)
     shown = metric_value(key, metric.value)
     is_marked = name == result.weakest_class and metric.value != 1
-    return Bar(say.class_name(name), metric.value, metric.low, metric.high, shown, detail, is_marked)
+    return Bar(say.class_name(name), *drawn_estimate(metric), shown, detail, is_marked)

@@ -1,6 +1,6 @@
 """The sections on a model's labels: their table, their curves, their calibration, and which are swapped."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -10,23 +10,26 @@ from evalreport.report.cells import Cell, Count, MetricCell, Number, inline_text
 from evalreport.report.charts import BLUE, DIAGONAL, GUIDE, INK, Pen, Plot, Series, percent_axis
 from evalreport.report.language import Language
 from evalreport.report.sections import classes, ranking
+from evalreport.report.sections.calibration import observed_bounds, reliability_curve
+from evalreport.report.shown import first_of
 from evalreport.report.tables import (
     Excerpt,
     LazyRows,
     Row,
     TableBlock,
     TableColumn,
+    count_cells,
+    count_columns,
     estimates,
     metric_column,
     number_column,
 )
-from evalreport.results.curves import MANY_CLASSES, Curve, CurveSet, ReliabilityBin
+from evalreport.results.curves import MANY_CLASSES, Curve, CurveSet
 from evalreport.results.multilabel import Swap
 from evalreport.results.result import Result
 
 _OF_A_LABEL = (catalog.RECALL, catalog.SPECIFICITY, catalog.PRECISION, catalog.F1)
 _AREAS = (catalog.ROC_AUC, catalog.AVERAGE_PRECISION)
-_COUNTS = ("tp", "fp", "fn", "tn")
 _AVERAGES: tuple[catalog.Average, ...] = ("micro", "macro", "weighted")
 _WORST_ON_PAPER = 15
 _SWAPS_ON_PAPER = 10
@@ -56,10 +59,10 @@ def label_table(say: Language, result: Result) -> TableBlock:
     """A row for each label."""
     keys = [key for key in (*_OF_A_LABEL, *_AREAS) if classes.any_class_has(result, key)]
     has_thresholds = any(of_label.threshold is not None for of_label in result.per_class.values())
-    columns = [_label_column(say), TableColumn("positives", say("labels.positives"), width=9)]
+    columns = [_label_column(say, width=16), TableColumn("positives", say("labels.positives"), width=9)]
     if has_thresholds:
         columns.append(number_column(say, "threshold", 10))
-    columns += [TableColumn(count, count.upper(), only_in="data") for count in _COUNTS]
+    columns += count_columns(only_in="data")
     columns += [metric_column(say, key, short=True) for key in keys]
     if result.has_predictions:
         columns.append(replace(metric_column(say, catalog.NPV, short=True), only_in="data"))
@@ -70,22 +73,14 @@ def label_table(say: Language, result: Result) -> TableBlock:
         row: list[Cell] = [say.class_name(name), Count(of_label.support)]
         if has_thresholds:
             row.append(Number(of_label.threshold, "threshold"))
-        return [*row, *(Count(getattr(of_label, count)) for count in _COUNTS), *estimates(keys, of_label)]
+        return [*row, *count_cells(of_label), *estimates(keys, of_label)]
 
-    excerpt = _excerpt(say, result, classes.shown_classes(result), row_of, "labels.weakest_only")
+    excerpt = classes.excerpt_of(say, result, classes.shown_classes(result), row_of, "labels.weakest_only")
     return TableBlock(columns, LazyRows(result.classes, row_of), excerpt=excerpt)
 
 
-def _label_column(say: Language) -> TableColumn:
-    return TableColumn("class", say("labels.label"), "text", 16)
-
-
-def _excerpt(
-    say: Language, result: Result, shown: Sequence[str], row_of: Callable[[str], Row], form: str
-) -> Excerpt | None:
-    if len(shown) == len(result.classes):
-        return None
-    return Excerpt(LazyRows(shown, row_of), say(form, shown=len(shown), total=len(result.classes)))
+def _label_column(say: Language, width: int) -> TableColumn:
+    return TableColumn("class", say("labels.label"), "text", width)
 
 
 def curves_section(say: Language, result: Result) -> Section | None:
@@ -143,20 +138,12 @@ def calibration_section(say: Language, result: Result) -> Section | None:
     if not result.labels.reliability:
         return None
     bins = result.labels.reliability
-    bounds = [of_bin.observed.low or 0 for of_bin in bins], [of_bin.observed.high or 0 for of_bin in bins]
-    line = reliability_line(bins, Pen(BLUE))
-    plot = reliability_plot(say, [line, replace(line, style="points", bounds=bounds)])
+    line = Series("", reliability_curve(bins), Pen(BLUE))
+    plot = reliability_plot(say, [line, replace(line, style="points", bounds=observed_bounds(bins))])
     figure = Figure("reliability", say("figure.reliability.title"), say("labels.calibration.caption"), plot)
     lead = say("labels.calibration.lead", ece=result.metrics[catalog.ECE_MACRO].value)
     blocks: list[Block] = [Figures([figure]), calibration_table(say, result)]
     return Section("calibration", say("section.calibration"), lead, blocks)
-
-
-def reliability_line(bins: Sequence[ReliabilityBin], pen: Pen, label: str = "") -> Series:
-    """Stated against observed."""
-    stated = tuple(score_bin.mean_score for score_bin in bins)
-    observed = tuple(score_bin.observed.value or 0 for score_bin in bins)
-    return Series(label, Curve(stated, observed), pen)
 
 
 def reliability_plot(say: Language, series: Sequence[Series]) -> Plot:
@@ -181,12 +168,12 @@ def calibration_table(say: Language, result: Result) -> TableBlock:
     if len(classes.shown_classes(result)) < len(result.classes):
         shown = sorted(result.classes, key=error, reverse=True)[:_WORST_ON_PAPER]
     columns = [
-        replace(_label_column(say), width=25),
+        _label_column(say, width=25),
         TableColumn("prevalence", say("labels.calibration.observed")),
         TableColumn("mean_probability", say("labels.calibration.stated")),
         *(metric_column(say, key) for key in (catalog.ECE, catalog.BRIER)),
     ]
-    excerpt = _excerpt(say, result, shown, row_of, "labels.calibration.worst_only")
+    excerpt = classes.excerpt_of(say, result, shown, row_of, "labels.calibration.worst_only")
     return TableBlock(columns, LazyRows(result.classes, row_of), excerpt=excerpt)
 
 
@@ -195,7 +182,7 @@ def lines_tables(say: Language, model: str, result: Result) -> list[TableBlock]:
     fits = {"": result.recalibration}
     if result.runs is not None:
         fits = {say("study.runs.named", name=name): run.recalibration for name, run in result.runs.parts.items()}
-    columns = [replace(_label_column(say), width=40)]
+    columns = [_label_column(say, width=40)]
     columns += [TableColumn(key, say(f"labels.lines.{key}")) for key in ("intercept", "slope")]
     tables = []
     for run, fitted in fits.items():
@@ -212,10 +199,10 @@ def lines_tables(say: Language, model: str, result: Result) -> list[TableBlock]:
 def thresholds_table(say: Language, results: Mapping[str, Result]) -> TableBlock:
     """Each model's threshold for each label."""
     rows: list[Row] = []
-    for name in next(iter(results.values())).classes:
+    for name in first_of(results).classes:
         thresholds = [Number(result.per_class[name].threshold, "threshold") for result in results.values()]
         rows.append([say.class_name(name), *thresholds])
-    columns = [replace(_label_column(say), width=24), *(TableColumn(model, model) for model in results)]
+    columns = [_label_column(say, width=24), *(TableColumn(model, model) for model in results)]
     return TableBlock(columns, rows, excerpt=_first_rows(say, rows))
 
 

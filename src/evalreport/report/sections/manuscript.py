@@ -7,6 +7,7 @@ from evalreport.analysis import catalog
 from evalreport.report.blocks import Methods
 from evalreport.report.language import Language
 from evalreport.report.sections import interval_words, study_words
+from evalreport.report.shown import first_of, is_measured
 from evalreport.results.comparison import Comparison
 from evalreport.results.result import Result
 from evalreport.results.sets import SetResults
@@ -23,7 +24,7 @@ def methods(say: Language, document: AnyDocument) -> Methods:
         results = document.models if isinstance(document, Comparison) else {"": document}
         sentences = _cases(say, results_in(document)[0])
         compared = document
-    first = next(iter(results.values()))
+    first = first_of(results)
     sentences += [*study_words.methods(say, results), *_measures(say, results)]
     sentences += interval_words.interval_sentences(say, results_in(document))
     if isinstance(compared, Comparison):
@@ -55,7 +56,7 @@ def _sets(say: Language, study: SetResults[Any]) -> list[str]:
     phrases = []
     excluded = 0
     for name in study.test_sets:
-        result = next(iter(study.models(name).values()))
+        result = first_of(study.models(name))
         excluded += result.input.excluded_rows
         counts = {"set": name, "rows": result.input.rows, "units": study_words.units(say, result, result.input.rows)}
         if result.positive is None:
@@ -74,10 +75,10 @@ def _sets(say: Language, study: SetResults[Any]) -> list[str]:
 
 
 def _measures(say: Language, results: Mapping[str, Result]) -> list[str]:
-    first = next(iter(results.values()))
+    first = first_of(results)
 
-    def is_measured(key: str) -> bool:
-        return any(key in result.metrics and result.metrics[key].value is not None for result in results.values())
+    def any_has(key: str) -> bool:
+        return any(is_measured(result, key) for result in results.values())
 
     sentences = []
     thresholds = {_threshold_in_use(result) for result in results.values()}
@@ -88,16 +89,16 @@ def _measures(say: Language, results: Mapping[str, Result]) -> list[str]:
             sentences.append(say("manuscript.threshold", threshold=threshold))
     if len(first.classes) > 2 and not first.is_multi_label:
         sentences.append(say("manuscript.one_against_rest"))
-    if is_measured(catalog.ROC_AUC_MACRO):
+    if any_has(catalog.ROC_AUC_MACRO):
         sentences.append(say("manuscript.discrimination"))
-    if is_measured(catalog.CALIBRATION_SLOPE):
+    if any_has(catalog.CALIBRATION_SLOPE):
         sentences.append(say("manuscript.calibration_fit"))
-    elif is_measured(catalog.ECE):
+    elif any_has(catalog.ECE):
         sentences.append(say("manuscript.calibration"))
     if first.thresholds and first.thresholds.decision:
         sentences.append(say("manuscript.decision_curve"))
-    if first.thresholds and first.thresholds.population:
-        sentences.append(say("manuscript.prevalence", prevalence=100 * first.thresholds.population.prevalence))
+    if first.population:
+        sentences.append(say("manuscript.prevalence", prevalence=100 * first.population.prevalence))
     if first.slices:
         sentences.append(say("manuscript.slices", columns=list(first.slices)))
     return sentences
@@ -105,7 +106,7 @@ def _measures(say: Language, results: Mapping[str, Result]) -> list[str]:
 
 def _threshold_in_use(result: Result) -> float | None:
     if result.is_multi_label:
-        return next(iter(result.per_class.values())).threshold
+        return first_of(result.per_class).threshold
     if result.thresholds is None:
         return None
     return next((point.threshold for point in result.thresholds.points if point.rule == "file"), None)

@@ -8,6 +8,7 @@ from evalreport.report.blocks import Entry, Facts, Section
 from evalreport.report.language import Language
 from evalreport.report.sections import study_words, timeline, weak_spots
 from evalreport.report.sections.interval_words import interval_sentences, test_sentences
+from evalreport.report.shown import first_of
 from evalreport.results.comparison import Comparison
 from evalreport.results.result import Result
 from evalreport.results.storage import AnyDocument
@@ -29,7 +30,7 @@ def method_facts(say: Language, result: Result) -> Facts:
 
 def comparison_section(say: Language, comparison: Comparison) -> Section:
     """What the models share, and then what is particular to each."""
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     by_model = {name: provenance(say, model) for name, model in comparison.models.items()}
     shared = provenance(say, first)
     for entries in by_model.values():

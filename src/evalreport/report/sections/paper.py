@@ -9,6 +9,7 @@ from evalreport.report.blocks import DataSheet
 from evalreport.report.cells import Cell, Count, MetricCell, Number, cell_text
 from evalreport.report.language import UNDEFINED, Language, bound, is_percent, metric_value
 from evalreport.report.sections import classes, differences, slices
+from evalreport.report.shown import is_measured
 from evalreport.report.tables import (
     Excerpt,
     LazyRows,
@@ -16,13 +17,15 @@ from evalreport.report.tables import (
     Rows,
     TableBlock,
     TableColumn,
-    metric_column,
+    count_cells,
+    count_columns,
+    model_column,
+    narrow_metric_column,
     stacked,
     text_column,
 )
 from evalreport.results.comparison import Comparison
-from evalreport.results.metric import Metric
-from evalreport.results.result import ClassResult, Result
+from evalreport.results.result import Result
 
 _OF_A_CLASS = (*catalog.AT_A_THRESHOLD, catalog.ROC_AUC, catalog.F1)
 _OF_MANY_CLASSES = (
@@ -34,7 +37,6 @@ _OF_MANY_CLASSES = (
     catalog.ROC_AUC_MACRO,
     catalog.INVALID,
 )
-_COUNTS = ("tp", "fp", "fn", "tn")
 _CASES = TableColumn("cases", "n")
 _LABEL_WIDTH, _CELL_WIDTH, _MOST_COLUMNS = 24, 26, 12
 
@@ -59,7 +61,7 @@ def result_tables(say: Language, result: Result) -> list[TableBlock]:
 
 def comparison_tables(say: Language, comparison: Comparison) -> list[TableBlock]:
     """Each model, the differences with their p values, and the slices."""
-    corner = TableColumn("model", say("summary.fact.model"), "text")
+    corner = model_column(say)
     models: list[tuple[Row, Result]] = []
     for name, model in comparison.models.items():
         models.append(([name, Count(model.input.rows)], model))
@@ -99,18 +101,19 @@ def results_table(
         keys = [catalog.ACCURACY, catalog.BALANCED_ACCURACY, catalog.ROC_AUC]
     else:
         keys = list(_OF_MANY_CLASSES)
-    keys = [key for key in keys if any(_has_value(result.metrics.get(key)) for _, result in results)]
+    keys = [key for key in keys if any(is_measured(result, key) for _, result in results)]
     rows: list[Row] = []
     for first_cells, result in results:
         row: list[Cell] = list(first_cells)
         row += [MetricCell(key, result.metrics.get(key)) for key in keys]
         if has_positive:
-            row += _counts(result.per_class.get(result.positive or ""))
+            positive = result.per_class.get(result.positive or "")
+            row += count_cells(positive) if positive else [Count(None) for _ in count_columns()]
         rows.append(row)
     columns = [*first_columns, *(_metric_column(say, key) for key in keys)]
     notes = []
     if has_positive:
-        columns += _count_columns()
+        columns += count_columns()
         notes = [say("metrics.positive", name=first.positive), say("paper.abbreviations")]
     if first.weighting:
         notes.append(say("paper.weighted"))
@@ -167,9 +170,9 @@ def _classes_table(say: Language, result: Result) -> TableBlock:
         if result.is_two_class and catalog.ROC_AUC in keys:
             metrics[catalog.ROC_AUC] = result.metrics[catalog.ROC_AUC]  # two classes have one AUC between them
         estimates = [MetricCell(key, metric) for key, metric in metrics.items()]
-        return [say.class_name(name), Count(of_class.support), *estimates, *_counts(of_class)]
+        return [say.class_name(name), Count(of_class.support), *estimates, *count_cells(of_class)]
 
-    columns = [text_column(say, "class"), _CASES, *(_metric_column(say, key) for key in keys), *_count_columns()]
+    columns = [text_column(say, "class"), _CASES, *(_metric_column(say, key) for key in keys), *count_columns()]
     rows = LazyRows(result.classes, row_of)
     excerpt = classes.class_excerpt(say, result, row_of)
     table = TableBlock(columns, rows, say("paper.by_class"), say("paper.abbreviations"), excerpt)
@@ -183,19 +186,7 @@ def _slice_tables(say: Language, result: Result, label: str) -> list[TableBlock]
 
 
 def _metric_column(say: Language, key: str) -> TableColumn:
-    column = metric_column(say, key, short=key in catalog.PER_CLASS)
+    column = narrow_metric_column(say, key)
     if key == catalog.PRECISION:
         return replace(column, head="PPV")
     return column
-
-
-def _count_columns() -> list[TableColumn]:
-    return [TableColumn(count, count.upper()) for count in _COUNTS]
-
-
-def _counts(of_class: ClassResult | None) -> list[Cell]:
-    return [Count(getattr(of_class, count, None)) for count in _COUNTS]
-
-
-def _has_value(metric: Metric | None) -> bool:
-    return metric is not None and metric.value is not None

@@ -10,7 +10,15 @@ from evalreport.report.charts import GREY, INK, Pen, Series, pen
 from evalreport.report.language import Language, metric_value
 from evalreport.report.sections.ranking import roc_plot
 from evalreport.report.sections.study_words import main_keys, mean_and_spread
-from evalreport.report.tables import Excerpt, Row, TableBlock, TableColumn, metric_column, number_column
+from evalreport.report.shown import first_of
+from evalreport.report.tables import (
+    Excerpt,
+    Row,
+    TableBlock,
+    TableColumn,
+    narrow_metric_column,
+    number_column,
+)
 from evalreport.results.result import Result
 from evalreport.results.study import Parts
 
@@ -35,7 +43,7 @@ def section(say: Language, results: Mapping[str, Result], kind: PartKind) -> Sec
     if figures:
         blocks.append(Figures(figures))
     lead = [say(f"study.{kind}.lead")]
-    runs = next(iter(results.values())).runs
+    runs = first_of(results).runs
     if kind == "runs" and runs and len(results) == 1:
         lead.append(say("study.runs.typical", run=runs.typical))
     return Section(kind, say(f"study.{kind}.title"), say.sentences(lead), blocks)
@@ -59,7 +67,7 @@ def _table(say: Language, model: str, result: Result, kind: PartKind) -> TableBl
     columns = [TableColumn(kind, say(f"study.{kind}.part"), "text", 15), number_column(say, "cases", 9)]
     if has_thresholds:
         columns.append(number_column(say, "threshold", 11))
-    columns += [metric_column(say, key, short=key in catalog.PER_CLASS) for key in keys]
+    columns += [narrow_metric_column(say, key) for key in keys]
 
     def row(label: str, cases: int | None, threshold: float | None, cells: list[Cell]) -> Row:
         if has_thresholds:

@@ -130,15 +130,7 @@ def series_of(say: Language, result: Result, curves: CurveSet, key: str) -> list
     band = curves.spread
     if band:
         bounds = (band.low, band.high)
-        series.append(
-            Series(
-                say("ranking.spread"),
-                Curve(band.x, band.low),
-                Pen(GREY),
-                style="band",
-                bounds=bounds,
-            )
-        )
+        series.append(Series(say("ranking.spread"), Curve(band.x, band.low), Pen(GREY), style="band", bounds=bounds))
     pens = _class_pens(result)
     for name, curve in curves.classes.items():
         area = getattr(result.per_class[name], key).value

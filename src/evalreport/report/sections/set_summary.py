@@ -121,7 +121,7 @@ def _counts(say: Language, name: str, result: Result) -> str:
         others = result.input.rows - sought.support
         counts = {"found": sought.tp, "total": sought.support, "alarms": sought.fp, "others": others}
         return say("study.sets.found", subject=subject, units=units, set=name, **counts)
-    right = sum(row.get(truth, 0) for truth, row in result.confusion.items())
+    right = verdict.right_count(result)
     total = result.input.rows
     return say("study.sets.right", right=right, total=total, units=study_words.units(say, result, total), set=name)
 

@@ -10,7 +10,8 @@ from evalreport.report.blocks import Section
 from evalreport.report.cells import Cell, Count, MetricCell, Text
 from evalreport.report.language import Language
 from evalreport.report.sections import change, paper, study_words
-from evalreport.report.tables import Row, TableBlock, TableColumn, metric_column
+from evalreport.report.shown import first_of
+from evalreport.report.tables import Row, TableBlock, TableColumn, model_column, narrow_metric_column
 from evalreport.results.result import Result
 from evalreport.results.sets import SetResults
 
@@ -19,7 +20,7 @@ def label(say: Language, test_set: str, model: str) -> str:
     """`external`, or `imaging (external)`."""
     if not model:
         return test_set
-    return say("format.with_detail", text=model, detail=test_set)
+    return say.with_detail(model, test_set)
 
 
 def shared_keys(results: Iterable[Result]) -> list[str]:
@@ -42,7 +43,7 @@ def _label_columns(say: Language, study: SetResults[Any]) -> list[TableColumn]:
         return [TableColumn("set", say("study.sets.set"), "text", 15)]
     return [
         TableColumn("set", say("study.sets.set"), "text", 16),
-        TableColumn("model", say("summary.fact.model"), "text", 16),
+        model_column(say, width=16),
     ]
 
 
@@ -92,13 +93,13 @@ def overview_table(say: Language, study: SetResults[Any]) -> TableBlock:
         # A set's counts are the same for every model, and a page has no room to repeat them.
         columns = [replace(column, only_in="data") if column.holds == "numbers" else column for column in columns]
         notes = [*(_counts_in_words(say, study, name) for name in study.sets), *notes]
-    columns += [metric_column(say, key, short=key in catalog.PER_CLASS) for key in keys]
+    columns += [narrow_metric_column(say, key) for key in keys]
     rows = [[*cells, *(MetricCell(key, result.metrics.get(key)) for key in keys)] for cells, result in counted]
     return TableBlock(columns, rows, note=say.sentences(notes))
 
 
 def _counts_in_words(say: Language, study: SetResults[Any], name: str) -> str:
-    result = next(iter(study.models(name).values()))
+    result = first_of(study.models(name))
     counts = [
         say("study.sets.count", count=count, of=head.lower()) for (_, head), count in _counts(say, result).items()
     ]
@@ -120,9 +121,7 @@ def changes_table(say: Language, study: SetResults[Any]) -> TableBlock:
         for model, changes in by_model.items():
             cells = [MetricCell(key, changes.get(key), is_difference=True) for key in keys]
             rows.append([*_labels(say, study, name, model), *cells])
-    return TableBlock(
-        _label_columns(say, study) + [metric_column(say, key, short=key in catalog.PER_CLASS) for key in keys], rows
-    )
+    return TableBlock(_label_columns(say, study) + [narrow_metric_column(say, key) for key in keys], rows)
 
 
 def changes_section(say: Language, study: SetResults[Any]) -> Section | None:

@@ -12,6 +12,7 @@ from evalreport.report.language import Language
 from evalreport.report.sections.classes import any_class_has, shown_classes
 from evalreport.report.sections.differences import shown_keys
 from evalreport.report.sections.slices import cut_note, shown_slices, slice_keys
+from evalreport.report.shown import first_of, is_measured
 from evalreport.report.tables import Excerpt, LazyRows, Row, TableBlock, TableColumn
 from evalreport.results.comparison import Comparison
 from evalreport.results.result import Result
@@ -33,7 +34,7 @@ class _Listing(Struct, frozen=True):
 
 def section(say: Language, comparison: Comparison) -> Section:
     """Each class, each slice and each metric."""
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     listings = []
     if first.is_multi_label:
         listings += _labels(say, comparison)
@@ -62,7 +63,7 @@ def _classes(say: Language, first: Result) -> _Listing:
 
 
 def _labels(say: Language, comparison: Comparison) -> list[_Listing]:
-    first = next(iter(comparison.models.values()))
+    first = first_of(comparison.models)
     shown = shown_classes(first)
     note = ""
     if len(shown) < len(first.classes):
@@ -107,8 +108,7 @@ def _metrics(say: Language, comparison: Comparison) -> _Listing:
 
     keys = []
     for key in shown_keys(comparison):
-        metrics = [model.metrics.get(key) for model in comparison.models.values()]
-        if any(metric and metric.value is not None for metric in metrics):
+        if any(is_measured(model, key) for model in comparison.models.values()):
             keys.append(key)
     return _Listing(say("compare.by_metric"), _corner("metric", say("column.metric")), keys, label_of, cell_of, keys)
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from typing import Literal
 
 from evalreport.analysis import catalog
 from evalreport.report.cells import Number, inline_text
 from evalreport.report.language import Language, metric_value
+from evalreport.report.shown import first_of, is_measured
 from evalreport.results.metric import Metric
 from evalreport.results.result import Result
 from evalreport.results.study import ChosenThreshold, MeanAndSpread, Parts
@@ -57,7 +59,7 @@ def main_keys(result: Result) -> list[str]:
         keys = list(catalog.MAIN_OF_LABELS)
     elif result.positive is not None:
         keys = [area, *catalog.AT_A_THRESHOLD]
-    return [key for key in keys if key in result.metrics and result.metrics[key].value is not None]
+    return [key for key in keys if is_measured(result, key)]
 
 
 def mean_and_spread(say: Language, key: str, summary: MeanAndSpread) -> str:
@@ -75,8 +77,9 @@ def threshold_text(say: Language, threshold: float) -> str:
 
 def remarks(say: Language, results: Mapping[str, Result]) -> list[str]:
     """What page 1 must say for its numbers to be understood. The results are those of one run of the product."""
-    first = next(iter(results.values()))
-    sentences = [_aggregation(say, first), _weights(say, first), _folds(say, results), _runs(say, results)]
+    first = first_of(results)
+    sentences = [_aggregation(say, first), _weights(say, first)]
+    sentences += [_over_parts(say, results, "folds"), _over_parts(say, results, "runs")]
     sentences.append(_recalibration(say, first))
     sentences.append(_threshold_source(say, results))
     if len(results) == 1 and first.threshold:
@@ -86,7 +89,7 @@ def remarks(say: Language, results: Mapping[str, Result]) -> list[str]:
 
 def methods(say: Language, results: Mapping[str, Result]) -> list[str]:
     """The same for a reviewer, with the methods' sources."""
-    first = next(iter(results.values()))
+    first = first_of(results)
     is_compared = len(results) > 1
     sentences = [_aggregation(say, first)]
     if first.weighting:
@@ -121,24 +124,14 @@ def _weights(say: Language, result: Result) -> str:
     return say("study.weighted", column=result.weighting.column, units=units(say, result))
 
 
-def _folds(say: Language, results: Mapping[str, Result]) -> str:
-    first = next(iter(results.values()))
-    if first.folds is None:
+def _over_parts(say: Language, results: Mapping[str, Result], kind: Literal["folds", "runs"]) -> str:
+    first = first_of(results)
+    parts: Parts | None = getattr(first, kind)
+    if parts is None:
         return ""
-    return _over_parts(say, "folds", first.folds, first, is_alone=len(results) == 1)
-
-
-def _runs(say: Language, results: Mapping[str, Result]) -> str:
-    first = next(iter(results.values()))
-    if first.runs is None:
-        return ""
-    return _over_parts(say, "runs", first.runs, first, is_alone=len(results) == 1)
-
-
-def _over_parts(say: Language, kind: str, parts: Parts, result: Result, is_alone: bool) -> str:
     sentence = say(f"study.{kind}.remark", count=len(parts.parts))
-    keys = main_keys(result)
-    if not is_alone or not keys:
+    keys = main_keys(first)
+    if len(results) > 1 or not keys:
         return sentence
     spread = mean_and_spread(say, keys[0], parts.mean[keys[0]])
     return say.sentences([sentence, say(f"study.{kind}.spread", metric=keys[0], spread=spread)])
@@ -163,7 +156,7 @@ def _threshold_source(say: Language, results: Mapping[str, Result]) -> str:
     chosen = [result.threshold for result in results.values() if result.threshold]
     if not chosen or chosen[0].rule == "fixed":
         return ""
-    first = next(iter(results.values()))
+    first = first_of(results)
     is_one_value = len({threshold.value for threshold in chosen}) == 1 and first.runs is None
     subject = say("study.threshold.each")
     if chosen[0].value is None:
@@ -199,4 +192,4 @@ def amount_text(say: Language, amount: Metric) -> str:
     if amount.low is None or amount.high is None:
         return text
     interval = say("format.interval", low=f"{amount.low:.3g}", high=f"{amount.high:.3g}")
-    return say("format.with_detail", text=text, detail=interval)
+    return say.with_detail(text, interval)

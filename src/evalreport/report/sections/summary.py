@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from evalreport.report.blocks import Bar, Bars, Block, Entry, Figures, FirstPage
+from evalreport.report.forest import drawn_estimate
 from evalreport.report.language import Language, percent
 from evalreport.report.sections import label_summary, verdict
 from evalreport.report.sections.findings import first_findings, result_advice
@@ -111,16 +112,15 @@ def _class_bars(say: Language, result: Result) -> Bars | None:
 
 def _bar(say: Language, result: Result, name: str) -> Bar:
     of_class = result.per_class[name]
-    recall = of_class.recall
-    value = recall.value or 0
+    value, low, high = drawn_estimate(of_class.recall)
     detail = say("summary.found_of", found=of_class.tp, total=of_class.support)
     if result.weighting:
         detail = say("summary.weighted_of", total=of_class.support, units=units(say, result, of_class.support))
     return Bar(
         label=say.class_name(name),
         value=value,
-        low=value if recall.low is None else recall.low,
-        high=value if recall.high is None else recall.high,
+        low=low,
+        high=high,
         shown=percent(value),
         detail=detail,
         marked=name == result.weakest_class,

@@ -11,9 +11,10 @@ from evalreport.core.findings import DECLINE
 from evalreport.report.blocks import Block, DataSheet, Entry, Figure, Figures, Section
 from evalreport.report.cells import Count, MetricCell, Number
 from evalreport.report.charts import GREY, GUIDE, RED, Axis, Pen, Plot, Series, axis, pen, percent_axis
-from evalreport.report.forest import metric_axis
+from evalreport.report.forest import drawn_estimate, metric_axis
 from evalreport.report.language import Language
 from evalreport.report.sections.weak_spots import sheet_by_model
+from evalreport.report.shown import first_of
 from evalreport.report.tables import Excerpt, Row, TableBlock, TableColumn, metric_column, number_column
 from evalreport.results.curves import Curve
 from evalreport.results.diagnosis import Period, TimeAxis
@@ -47,7 +48,7 @@ def section(say: Language, results: Mapping[str, Result]) -> Section | None:
     dated = {name: result for name, result in results.items() if result.timeline}
     if not dated:
         return None
-    first = next(iter(dated.values()))
+    first = first_of(dated)
     assert first.time_axis is not None
     calendar = _calendar(say, first.time_axis, sorted({day for result in dated.values() for day in result.timeline}))
     keys = dict.fromkeys(key for result in dated.values() for key in _keys(result))
@@ -78,7 +79,7 @@ def method_entries(say: Language, result: Result) -> list[Entry]:
 
 
 def _keys(result: Result) -> list[str]:
-    return list(next(iter(result.timeline.values())).metrics)
+    return list(first_of(result.timeline).metrics)
 
 
 def _calendar(say: Language, time_axis: TimeAxis, first_days: Sequence[str]) -> _Calendar:
@@ -150,10 +151,7 @@ def _points(result: Result, key: str, calendar: _Calendar, shift: float) -> Iter
         if metric is None or metric.value is None:
             continue
         place = calendar.places[first_day] + shift
-        if metric.low is None or metric.high is None:
-            yield place, metric.value, metric.value, metric.value
-        else:
-            yield place, metric.value, metric.low, metric.high
+        yield place, *drawn_estimate(metric)
 
 
 def _stretches(points: Sequence[_Point], calendar: _Calendar) -> list[list[_Point]]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec.structs import replace
-
 from evalreport.analysis import catalog
 from evalreport.report.blocks import Block, Entry, Facts, Figure, Figures, Section
 from evalreport.report.cells import Cell, Count, MetricCell, Number
@@ -12,7 +10,16 @@ from evalreport.report.language import Language, metric_value
 from evalreport.report.sections import labels, parts
 from evalreport.report.sections.calibration import reliability_curve, reliability_plot
 from evalreport.report.sections.study_words import amount_text, main_keys, units
-from evalreport.report.tables import Row, TableBlock, TableColumn, metric_column, number_column
+from evalreport.report.shown import first_of
+from evalreport.report.tables import (
+    Row,
+    TableBlock,
+    TableColumn,
+    metric_column,
+    model_column,
+    narrow_metric_column,
+    number_column,
+)
 from evalreport.results.curves import Curve
 from evalreport.results.metric import Metric
 from evalreport.results.result import Result
@@ -20,6 +27,7 @@ from evalreport.results.study import Recalibration
 
 _FEWEST_ROWS_IN_BIN = 5  # these curves have no intervals to show that a bin is noise
 _GAINS_HEIGHT = 55
+_PEN_BEFORE = Pen(GREY, (4, 1.5))
 _OF_PROBABILITIES = tuple(key for key, spec in catalog.METRICS.items() if spec.family == "probability")
 
 
@@ -45,7 +53,7 @@ def _estimates(keys: Sequence[str], metrics: Mapping[str, Metric]) -> list[Cell]
 
 
 def _levels_section(say: Language, results: Mapping[str, Result]) -> Section | None:
-    first = next(iter(results.values()))
+    first = first_of(results)
     if first.before_aggregation is None:
         return None
     keys = main_keys(first)
@@ -59,7 +67,7 @@ def _levels_section(say: Language, results: Mapping[str, Result]) -> Section | N
         rows.append([by_unit, Count(result.input.rows), *_estimates(keys, result.metrics)])
         rows.append([by_row, Count(before.rows), *_estimates(keys, before.metrics)])
     columns = [TableColumn("level", say("study.levels.level"), "text", 20), TableColumn("cases", "n", width=8)]
-    columns += [metric_column(say, key, short=key in catalog.PER_CLASS) for key in keys]
+    columns += [narrow_metric_column(say, key) for key in keys]
     lead = [say("study.levels.lead", unit=unit)]
     if first.recalibration:
         lead.append(say("study.levels.as_given"))
@@ -71,7 +79,7 @@ def _levels_section(say: Language, results: Mapping[str, Result]) -> Section | N
 
 def _threshold_section(say: Language, results: Mapping[str, Result]) -> Section | None:
     """Page 1 says all there is of a lone model's threshold, but for the gains curve."""
-    first = next(iter(results.values()))
+    first = first_of(results)
     if first.threshold is None or first.threshold.rule == "fixed":
         return None
     blocks: list[Block] = []
@@ -87,7 +95,7 @@ def _threshold_section(say: Language, results: Mapping[str, Result]) -> Section 
 
 
 def _thresholds_table(say: Language, results: Mapping[str, Result]) -> TableBlock:
-    columns = [TableColumn("model", say("summary.fact.model"), "text"), number_column(say, "threshold")]
+    columns = [model_column(say), number_column(say, "threshold")]
     rows: list[Row] = []
     outcome = None
     for name, result in results.items():
@@ -128,7 +136,7 @@ def _gains(say: Language, results: Mapping[str, Result]) -> Figure:
 
 
 def _recalibration_section(say: Language, results: Mapping[str, Result]) -> Section | None:
-    first = next(iter(results.values()))
+    first = first_of(results)
     if first.recalibration is None:
         return None
     keys = [key for key in _OF_PROBABILITIES if key in first.metrics]
@@ -181,19 +189,20 @@ def _formula(say: Language, result: Result, fitted: Recalibration) -> str:
 def _before_and_after(say: Language, model: str, result: Result, place: int) -> list[Figure]:
     after, before = result.calibration, result.before_calibration
     if result.labels is not None and before is not None:
-        lines = [labels.reliability_line(result.labels.reliability, Pen(BLUE), say("study.after"))]
+        lines = [Series(say("study.after"), reliability_curve(result.labels.reliability), Pen(BLUE))]
         if before.bins:
-            lines.insert(0, labels.reliability_line(before.bins, Pen(GREY, (4, 1.5)), say("study.before")))
+            lines.insert(0, Series(say("study.before"), reliability_curve(before.bins), _PEN_BEFORE))
         return [_recalibration_figure(say, model, place, labels.reliability_plot(say, lines))]
     if after is None or before is None:
         return []
     series = []
     if before.bins:
-        curve = reliability_curve(replace(after, bins=before.bins), _FEWEST_ROWS_IN_BIN)
         error = metric_value(catalog.ECE, before.metrics[catalog.ECE].value)
-        series.append(Series(say("study.before"), curve, Pen(GREY, (4, 1.5)), error))
+        series.append(
+            Series(say("study.before"), reliability_curve(before.bins, _FEWEST_ROWS_IN_BIN), _PEN_BEFORE, error)
+        )
     error = metric_value(catalog.ECE, result.metrics[catalog.ECE].value)
-    series.append(Series(say("study.after"), reliability_curve(after, _FEWEST_ROWS_IN_BIN), Pen(BLUE), error))
+    series.append(Series(say("study.after"), reliability_curve(after.bins, _FEWEST_ROWS_IN_BIN), Pen(BLUE), error))
     return [_recalibration_figure(say, model, place, reliability_plot(say, after, series))]
 
 

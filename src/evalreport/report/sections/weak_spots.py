@@ -7,7 +7,7 @@ from evalreport.core.provenance import EXAMPLES
 from evalreport.report.blocks import Block, DataSheet, Entry, Section
 from evalreport.report.cells import Count, MetricCell, Number, Text
 from evalreport.report.language import Language, metric_value
-from evalreport.report.tables import Row, TableBlock, TableColumn, number_column, stacked
+from evalreport.report.tables import Row, TableBlock, TableColumn, model_column, number_column, stacked
 from evalreport.results.diagnosis import WeakSpot
 from evalreport.results.result import Result
 
@@ -43,8 +43,7 @@ def sheet_by_model(say: Language, title: str, tables: Mapping[str, TableBlock], 
         return []
     if "" in tables:
         return [DataSheet(title, [tables[""]], (first_width,))]
-    model_column = TableColumn("model", say("summary.fact.model"), "text")
-    return [DataSheet(title, stacked(model_column, tables.items()), (24, first_width))]
+    return [DataSheet(title, stacked(model_column(say), tables.items()), (24, first_width))]
 
 
 def method_entries(say: Language, result: Result) -> list[Entry]:

@@ -6,7 +6,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from evalreport.report.charts import EMPTY_CELL, INK, MUTED, Matrix, cell_colours
-from evalreport.report.language import percent
+from evalreport.report.language import percent, short_count
 from evalreport.writers.figures.labels import POINT, SMALL_TEXT_SIZE, TEXT_SIZE, fitted_apart, text_width
 from evalreport.writers.figures.layout import MatrixFrame, matrix_frame
 from evalreport.writers.figures.style import framed_axes, in_axes
@@ -65,16 +65,6 @@ def _shade_cells(axes: Axes, matrix: Matrix, cell_width: float, cell_height: flo
         axes.add_artist(PathPatch(Path.make_compound_path(*empty), facecolor=EMPTY_CELL, linewidth=0, clip_on=False))
 
 
-def _spellings(count: int) -> list[str]:
-    """Ever shorter ways to write a count."""
-    spellings = [f"{count:,}", str(count)]
-    if count >= 1_000_000:
-        spellings.append(f"{count / 1_000_000:.0f}M")
-    elif count >= 1000:
-        spellings.append(f"{count / 1000:.0f}k")
-    return spellings
-
-
 def _write_counts(axes: Axes, matrix: Matrix, cell_width: float, cell_height: float) -> None:
     def size_that_fits(text: str) -> float:
         return min(TEXT_SIZE + 0.5, (cell_width - 0.5) / text_width(text, 1), cell_height / POINT - 2)
@@ -86,7 +76,7 @@ def _write_counts(axes: Axes, matrix: Matrix, cell_width: float, cell_height: fl
         if not count:
             continue
         colour = cell_colours(share).text
-        for text in _spellings(count):
+        for text in (f"{count:,}", str(count), short_count(count)):
             # Large counts on the diagonal must not cost the mistakes their numbers.
             size = max(common_size, min(size_that_fits(text), SMALL_TEXT_SIZE))
             if size >= _SMALLEST_COUNT:

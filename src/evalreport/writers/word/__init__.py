@@ -174,7 +174,7 @@ class _Writer:
     def _findings(self, block: blocks.Findings) -> None:
         self._subheading(block.title)
         for item in block.items:
-            title = self._say("format.with_detail", text=item.title, detail=item.label)
+            title = self._say.with_detail(item.title, item.label)
             self._lead_in(self._say("format.term", term=title), self._say.sentences([item.evidence, item.action]))
         self._note(block.note)
 
