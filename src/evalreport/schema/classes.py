@@ -1,7 +1,6 @@
 """An ordered list of classes, and the one way in which labels find their place in it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from evalreport.words import labels
@@ -105,9 +104,14 @@ def _is_positive_against(label: str, other: str) -> bool:
 
 
 def _unambiguous(entries: Iterable[tuple[str, int]]) -> dict[str, int]:
-    distinct = set(entries)
-    uses = Counter(spelling for spelling, _ in distinct)
-    return {spelling: place for spelling, place in distinct if uses[spelling] == 1}
+    places: dict[str, int] = {}
+    shared = set()
+    for spelling, place in entries:
+        if places.setdefault(spelling, place) != place:
+            shared.add(spelling)
+    for spelling in shared:
+        del places[spelling]
+    return places
 
 
 def is_alphabetical(names: Sequence[str]) -> bool:

@@ -188,8 +188,10 @@ def _in_header_order(headers: ClassList) -> tuple[int, ...]:
 
 def _as_scored(values: Values, scored: Sequence[str], scores: Floats) -> Labelling:
     """Labels name the score columns, or else are matched to them by position."""
-    order = _in_header_order(ClassList(scored))
-    classes = ClassList(scored[place] for place in order)
+    classes = ClassList(scored)
+    order = _in_header_order(classes)
+    if list(order) != sorted(order):
+        classes = ClassList(scored[place] for place in order)
     unnamed = [column for column in values.label_columns if classes.by_name(column.texts) is None]
     if not unnamed:
         return Labelling(

@@ -48,6 +48,8 @@ class ScoreSets:
                 self._suggestive.append(candidate)
             if evidence:
                 taken.update(candidate.columns)
+            if len(columns) - len(taken) < 2:
+                break
 
     def patterns(self) -> list[ClassColumns]:
         """Those that only look like scores: where there are predictions, the ones that those bear out."""

@@ -68,11 +68,11 @@ def _blank_rows(table: Table) -> Bools:
     return blank
 
 
-def _cost_of_search(column: Column) -> tuple[bool, int]:
+def _cost_of_search(column: Column) -> int:
     """One column nearly always rules out every row, so it should be the one that is quickest to search."""
     if column.is_text:
-        return False, column.cells.nbytes
-    return True, 0
+        return int(column.cells.nbytes)
+    return 0
 
 
 def _repeated_headers(table: Table) -> list[int]:
@@ -96,19 +96,20 @@ def _repeated_headers(table: Table) -> list[int]:
 def _rows_of_names(table: Table, names: list[str]) -> list[int]:
     """Labels can be column names too, but only a header has a column's name in every cell."""
     named = [column for column in table.columns if column.name and column.is_text]
-    if len(named) < 2:
+    has_numbers = any(column.name and not column.is_text for column in table.columns)
+    if len(named) < 2 or (has_numbers and not any(map(labels.is_number, names))):
         return []
     spellings = pa.array([*names, *("\ufeff" + name for name in names)], pa.string())
-    candidates = np.arange(table.rows)
-    for column in sorted(named, key=_cost_of_search):
-        if not len(candidates):
-            break
-        cells = column.cells
-        if len(candidates) < table.rows:
-            cells = cells.take(candidates)
-        is_name = pc.is_in(pc.utf8_trim_whitespace(cells), spellings)
-        candidates = candidates[is_name.to_numpy(zero_copy_only=False)]
-    return list(map(int, candidates))
+
+    def are_names(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.is_in(pc.utf8_trim_whitespace(cells), spellings)
+
+    quickest, *others = sorted(named, key=_cost_of_search)
+    candidates = pc.indices_nonzero(are_names(quickest.cells))
+    for column in others:
+        if len(candidates):
+            candidates = pc.filter(candidates, are_names(column.cells.take(candidates)))
+    return list(candidates.to_pylist())
 
 
 def _units_rows(table: Table) -> list[int]:
@@ -165,8 +166,7 @@ def _summary_rows(table: Table, blank: Bools, headers: list[int]) -> list[int]:
 
 def _closing_rows(table: Table, blank: Bools, part: range, classes: set[str]) -> dict[int, str]:
     """Each with the caption that marks it as a total, or none where it is a note."""
-    filled = part.start + np.flatnonzero(~blank[part.start : part.stop])
-    upwards = filled[-_TAIL_ROWS:][1:].tolist()[::-1]
+    upwards = _last_filled_rows(blank, part)[1:][::-1]
     first_set_apart = next((row for row in upwards if blank[row - 1]), part.stop)
     closing = {}
     for row in upwards:
@@ -181,6 +181,17 @@ def _closing_rows(table: Table, blank: Bools, part: range, classes: set[str]) ->
         else:
             break
     return closing
+
+
+def _last_filled_rows(blank: Bools, part: range) -> list[int]:
+    """Only as much of a long table is searched as it takes to get past the blank rows at its end."""
+    reach = _TAIL_ROWS
+    while True:
+        start = max(part.stop - reach, part.start)
+        filled = start + np.flatnonzero(~blank[start : part.stop])
+        if len(filled) >= _TAIL_ROWS or start == part.start:
+            return list(map(int, filled[-_TAIL_ROWS:]))
+        reach *= 2
 
 
 def _rows_holding(table: Table, text: str) -> Iterator[int]:

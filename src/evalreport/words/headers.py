@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 Span = tuple[int, int]
@@ -49,6 +49,7 @@ _UNSPACED = "|".join(sorted((word for word in _MEANINGS if not _has_case(word)),
 # For a text in which every letter that has a case stands as A or a.
 _WORD = re.compile(rf"\d+|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|{_UNSPACED}|(?:(?!{_UNSPACED})[^\W\d_A-Za-z])+")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_MARKS = re.compile(r"[\W_]+")
 _LONGEST_COMPOUND = 30  # letters in two known words typed as one
 _LONGEST_CHANCE_WORD = 3  # two words this short meet by chance, as in `pris`
 
@@ -84,7 +85,7 @@ class Header:
         """Whether it is made of role words alone, as `y_true` is and `actual_price` is not."""
         return bool(self.words) and not self.rest
 
-    @property
+    @cached_property
     def rest(self) -> str:
         """The text from its first word to its last that names no role: `SVM` in `Prob_SVM`."""
         return self.without({word for word in self.words if meanings_of(word) & _ROLE_WORDS})
@@ -96,7 +97,7 @@ class Header:
             return ""
         return self.text[spans[0][0] : spans[-1][1]]
 
-    @property
+    @cached_property
     def roles(self) -> frozenset[str]:
         """Which of truth, prediction, label, id and score it speaks of."""
         roles = self.meanings & {"truth", "prediction", "label", "id"}
@@ -145,7 +146,7 @@ def _parted(text: str, start: int, end: int) -> list[Span]:
 
 def squeezed(text: str) -> str:
     """Letters and digits alone, so that `Foreign Body` meets `foreign_body`."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+    return _MARKS.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
 def split_named(text: str) -> str | None:

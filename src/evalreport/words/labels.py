@@ -24,6 +24,9 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u200e\u200f"))
 _BOOLEANS = {"true": "1", "false": "0"}
 _LONGEST_IN_MESSAGE = 40  # characters of one name
 
+# With hundreds of classes, the rules ask for each form of each name dozens of times.
+_remembered = lru_cache(maxsize=2**15)
+
 
 def unwrapped(text: str) -> str:
     """The value inside `tensor(3)`, `['cat']` and their like, without space or invisible marks around it."""
@@ -38,6 +41,7 @@ def _is_one_word(text: str) -> bool:
     return text.isascii() and text.isidentifier()
 
 
+@_remembered
 def spelling(text: str) -> str:
     """The label as a report shows it."""
     if _is_one_word(text):
@@ -52,7 +56,7 @@ def spelling(text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=2**15)  # with hundreds of classes, the rules ask for each name's key dozens of times
+@_remembered
 def key(text: str) -> str:
     """Equal for spellings that are always one label. Letter case is left to the caller, which sees the whole table."""
     if not _is_one_word(text):
@@ -61,11 +65,13 @@ def key(text: str) -> str:
     return _BOOLEANS.get(text.casefold(), text)
 
 
+@_remembered
 def folded(text: str) -> str:
     """Equal for spellings that are one label but for their letter case."""
     return key(text).casefold()
 
 
+@_remembered
 def loose(text: str) -> str:
     """The most forgiving form in which a header still names a label."""
     label = key(text)
@@ -74,6 +80,7 @@ def loose(text: str) -> str:
     return squeezed(label) or label
 
 
+@_remembered
 def number_and_name(name: str) -> tuple[int, str] | None:
     """`0其他` is class 0, called 其他."""
     match = NUMBERED_NAME.fullmatch(name)
