@@ -1,4 +1,4 @@
-"""How well and how fast faults are found: diagnosis.py [spots] [decline] [sliceline] [cost] [--files N].
+"""How well and how fast faults are found: diagnosis.py [spots] [field] [decline] [sliceline] [cost] [--files N].
 
 With no part named it runs them all, and prints the tables of docs/diagnosis.md.
 """
@@ -10,13 +10,19 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
-from faults import KINDS, Draw, Population
+import pyarrow as pa
+from faults import KINDS, Draw, FieldDraw, Population
 from make_predictions import predictions
 from measure import EVALREPORT, HERE, WORK, alternating, prepare
+from pyarrow import csv, parquet
 
+from evalreport.analysis.diagnosis.bins import binned
+from evalreport.analysis.diagnosis.search import LEAST_SURPRISE, column_penalty
+from evalreport.analysis.diagnosis.targets import targets
 from evalreport.analysis.diagnosis.timeline import timeline
 from evalreport.analysis.diagnosis.weak_spots import weak_spots
 from evalreport.analysis.evaluation import Evaluation
@@ -24,6 +30,7 @@ from evalreport.analysis.evaluation import Evaluation
 RISE = 0.3  # in the error rate inside a planted fault
 WEEKS = 20
 MANY = 40
+RUNS = {10_000: 11, 100_000: 7, 1_000_000: 3}  # of the command, by rows
 POPULATIONS = {
     "two classes": Population(),
     "5% positive": Population((0.95, 0.05), (0.03, 0.25)),
@@ -45,9 +52,22 @@ def spots_in(cases):
     return weak_spots(Evaluation(cases), cases.metadata.own_columns).spots
 
 
-def faulty(population, rng, index, count=1, rise=RISE):
+def oracle_finds(cases, fault):
+    """Whether the planted rows themselves pass the test, at the level that the search must meet for their like."""
+    features = cases.metadata.own_columns.features(fault.forms)
+    penalty = column_penalty(len(cases.metadata.own_columns.columns), len(fault.forms))
+    for name, form in fault.forms.items():
+        penalties = binned(name, features[name]).runs.penalties
+        penalty += penalties.max() if form == "band" else penalties.min()
+    name = None if fault.of_class is None else str(fault.of_class)
+    scope = next(target for target in targets(Evaluation(cases)) if target.class_name == name).scope()
+    is_inside = fault.inside[cases.metadata.row_numbers[scope.rows]]
+    return scope.outcomes.excess(is_inside).surprise - penalty - scope.target.penalty >= LEAST_SURPRISE
+
+
+def faulty(population, rng, index, count=1, rise=RISE, generator=Draw):
     """A draw with faults in different columns, and those columns. Every second round of kinds is in one class alone."""
-    draw = Draw(population, rng)
+    draw = generator(population, rng)
     planted = []
     for number in range(index * count, (index + 1) * count):
         of_class = None
@@ -57,23 +77,31 @@ def faulty(population, rng, index, count=1, rise=RISE):
     return draw, planted
 
 
-def spots(files):
-    print("| population | alarms on sound files | faults named | files with a further spot |\n|---|--:|--:|--:|")
+def spots(files, generator=Draw, first_seed=100):
+    headers = ["alarms on sound files", "faults named", "the oracle finds", "of those, named", "a further spot"]
+    print(f"| population | {' | '.join(headers)} |\n|---|{'--:|' * len(headers)}")
     settings = [(name, population, 1, RISE) for name, population in POPULATIONS.items()]
     settings.insert(1, ("two classes, three faults in each file", Population(), 3, RISE))
     settings.insert(2, ("two classes, faults of 15 points", Population(), 1, RISE / 2))
     settings.insert(3, ("two classes, 100,000 rows", Population(rows=100_000), 1, RISE))
-    for seed, (name, population, count, rise) in enumerate(settings, 100):
+    for seed, (name, population, count, rise) in enumerate(settings, first_seed):
         rng = np.random.default_rng(seed)
         tries = files if population.rows == Population.rows else files // 4
-        alarms = [bool(spots_in(Draw(population, rng).cases())) for _ in range(tries)]
-        named, further = [], []
+        alarms = [bool(spots_in(generator(population, rng).cases())) for _ in range(tries)]
+        named, findable, further = [], [], []
         for index in range(tries):
-            draw, planted = faulty(population, rng, index, count, rise)
-            columns = [set(spot.columns) for spot in spots_in(draw.cases())]
+            draw, planted = faulty(population, rng, index, count, rise, generator)
+            cases = draw.cases()
+            columns = [set(spot.columns) for spot in spots_in(cases)]
             named += [fault in columns for fault in planted]
+            findable += [oracle_finds(cases, fault) for fault in draw.faults]
             further.append(len(columns) > count)
-        print(f"| {name} | {share(alarms)} | {share(named)} | {share(further)} |", flush=True)
+        outcomes = (alarms, named, findable, compress(named, findable), further)
+        print(f"| {name} | {' | '.join(map(share, outcomes))} |", flush=True)
+
+
+def field(files):
+    spots(files, FieldDraw, first_seed=400)
 
 
 def declines(population, rng, story):
@@ -147,25 +175,23 @@ def wide_file(rows, suffix):
         if feature.names:
             table[name] = pd.Categorical.from_codes(feature.values.astype(int), feature.names).astype(str)
     table.loc[is_wrong & (draw.rng.random(rows) < 0.3), "c1"] = "v0"
-    if suffix == ".csv":
-        table.to_csv(path, index=False)
-    else:
-        table.to_parquet(path, index=False)
+    write = csv.write_csv if suffix == ".csv" else parquet.write_table
+    write(pa.Table.from_pandas(table, preserve_index=False), path)
     return path
 
 
 def cost(files):
     print("| input | output | with the search | with `--by none` | added |\n|---|---|--:|--:|--:|")
-    for rows, suffix in [(10_000, ".csv"), (100_000, ".csv"), (1_000_000, ".csv"), (1_000_000, ".parquet")]:
-        for form in ("pdf", "json"):
-            command = [EVALREPORT, wide_file(rows, suffix), "-o", WORK / f"ours.{form}"]
-            searching, plain = alternating(command, [*command, "--by", "none"], 7)
-            times = f"{searching:.2f} s | {plain:.2f} s | {searching / plain - 1:.0%}"
-            print(f"| {rows:,} rows, {suffix[1:]} | {form} | {times} |", flush=True)
+    settings = [(rows, suffix, "json", RUNS[rows]) for rows in RUNS for suffix in (".csv", ".parquet")]
+    for rows, suffix, form, runs in [*settings, (10_000, ".csv", "pdf", 5)]:
+        command = [EVALREPORT, wide_file(rows, suffix), "-o", WORK / f"ours.{form}"]
+        searching, plain = alternating(command, [*command, "--by", "none"], runs)
+        times = f"{searching:.2f} s | {plain:.2f} s | {searching / plain - 1:.0%}"
+        print(f"| {rows:,} rows, {suffix[1:]} | {form} | {times} |", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (spots, decline, sliceline, cost)}
+    parts = {part.__name__: part for part in (spots, field, decline, sliceline, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--files", type=int, default=240, help="of each kind, for each population")

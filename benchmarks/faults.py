@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import signal, special
 
 from evalreport.core.cases import Cases, Metadata
 from evalreport.core.features import CaseDates, Feature
@@ -43,6 +44,15 @@ class Population:
     weight_spread: float = 0.0  # of the logarithm of weights that have nothing to do with the mistakes
 
 
+@dataclass(frozen=True)
+class Fault:
+    """What was planted."""
+
+    forms: dict  # by column: value, tail or band
+    inside: np.ndarray  # the rows that meet its conditions
+    of_class: int | None
+
+
 @dataclass
 class Draw:
     """One table, whose chances of a mistake can be raised before the mistakes are drawn."""
@@ -51,10 +61,15 @@ class Draw:
     rng: np.random.Generator
 
     def __post_init__(self):
-        population, rng = self.population, self.rng
-        self.rows = round(population.rows / population.thinned)
-        self.groups = np.arange(self.rows) // population.group_size
+        self.rows = round(self.population.rows / self.population.thinned)
         self.features = {}
+        self.faults = []
+        self.draw_table()
+
+    def draw_table(self):
+        """The groups, the features, the classes and the chances of a mistake."""
+        population, rng = self.population, self.rng
+        self.groups = np.arange(self.rows) // population.group_size
         tilt = np.zeros(self.rows)
         latent = np.zeros((2, self.rows))
         for index in range(population.columns):
@@ -95,10 +110,10 @@ class Draw:
         name = self.rng.choice([name for name, of in self.features.items() if of.kind == kind and name not in taken])
         values = self.features[name].values
         if form == "value":
-            return name, values == self.rng.choice(values)
+            return name, values == self.rng.choice(values[~np.isnan(values)])
         share = self.rng.uniform(0.05, 0.4)
         start = self.rng.uniform(0.15, 0.85 - share) if form == "band" else self.rng.choice([0, 1 - share])
-        low, high = np.quantile(values, [start, min(start + share, 1)])
+        low, high = np.nanquantile(values, [start, min(start + share, 1)])
         return name, (values >= low) & (values <= high)
 
     def plant(self, kind, rise, of_class=None, taken=()):
@@ -106,24 +121,31 @@ class Draw:
         forms = {"two values": ["value"] * 2, "value and tail": ["value", "tail"], "two tails": ["tail"] * 2}
         in_class = np.full(self.rows, True) if of_class is None else self.truth == of_class
         for _ in range(1000):
-            columns, inside = [], in_class.copy()
+            chosen, inside = {}, np.full(self.rows, True)
             for form in forms.get(kind, [kind]):
-                name, holds = self._condition(form, [*taken, *columns])
-                columns.append(name)
+                name, holds = self._condition(form, [*taken, *chosen])
+                chosen[name] = form
                 inside &= holds
-            cases = inside.sum() * self.population.thinned
-            if cases >= 100 and 0.02 <= inside.sum() / in_class.sum() <= 0.15:
-                self.chances[inside] += rise
-                return set(columns)
+            cases = (inside & in_class).sum()
+            if cases * self.population.thinned >= 100 and 0.02 <= cases / in_class.sum() <= 0.15:
+                self.chances[inside & in_class] += rise
+                self.faults.append(Fault(chosen, inside, of_class))
+                return set(chosen)
         raise ValueError(f"no {kind} fits")
 
+    def draw_mistakes(self):
+        return self.rng.random(self.rows) < self.chances
+
+    def draw_weights(self):
+        return np.exp(self.population.weight_spread * self.rng.standard_normal(self.rows))
+
     def cases(self, days=None):
-        """Draws the mistakes."""
+        """Draws the mistakes. A case's row number is its place in the draw."""
         population, rng = self.population, self.rng
         classes = len(population.shares)
-        is_wrong = rng.random(self.rows) < self.chances
+        is_wrong = self.draw_mistakes()
         predicted = (self.truth + is_wrong * rng.integers(1, classes, self.rows)) % classes
-        weights = np.exp(population.weight_spread * rng.standard_normal(self.rows))
+        weights = self.draw_weights()
         weights[~is_wrong] /= population.thinned
         is_weighted = population.thinned < 1 or population.weight_spread
         cases = Cases(
@@ -141,3 +163,67 @@ class Draw:
             ),
         )
         return cases.subset(np.flatnonzero(is_wrong | (rng.random(self.rows) < population.thinned)))
+
+
+class FieldDraw(Draw):
+    """A second generator, of tables as they come from the field. The search was not tuned on it.
+
+    Names have a long tail, numbers are skewed, tied or partly blank, and all share three factors. Groups differ in size
+    and have heavy-tailed effects. Within a group, mistakes come in runs and some columns drift, as in a video.
+    """
+
+    def draw_table(self):
+        population, rng = self.population, self.rng
+        self.groups = np.arange(self.rows)
+        if population.group_size > 1:
+            sizes = rng.lognormal(0, 0.8, self.rows // population.group_size)
+            self.groups = np.sort(rng.choice(len(sizes), self.rows, p=sizes / sizes.sum()))
+            self.groups = np.unique(self.groups, return_inverse=True)[1]
+        factors = rng.standard_normal((3, self.rows))
+        for index in range(population.columns):
+            values = 0.6 * factors[rng.integers(3)] + 0.8 * rng.standard_normal(self.rows)
+            if index % 5 < 2:
+                values = values[self.groups]
+            elif index % 5 == 2 and population.group_size > 1:
+                values = self._drifting(0.95)
+            self.features[f"c{index}"] = self._names(values) if index % 2 else self._numbers(values)
+        self.draw_classes(factors[0])
+
+    def draw_classes(self, tilt):
+        super().draw_classes(tilt)
+        population, rng = self.population, self.rng
+        log_odds = special.logit(population.error_rates)[self.truth]
+        effects = population.group_spread * rng.standard_t(4, self.rows) / np.sqrt(2)
+        effects += 4 * (rng.random(self.rows) < population.bad_groups)
+        self.chances = special.expit(log_odds + effects[self.groups])
+
+    def _drifting(self, memory):
+        """Standard normal values, each correlated with the one before it."""
+        return signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], self.rng.standard_normal(self.rows))
+
+    def _names(self, values):
+        count = self.rng.choice([2, 3, 6, 10, 20, 30])
+        shares = self.rng.permutation(1 / np.arange(1, count + 1))
+        codes = (shares.cumsum()[:-1] / shares.sum()).searchsorted(special.ndtr(values))
+        return Feature("name", codes.astype(float), tuple(f"v{code}" for code in range(count)))
+
+    def _numbers(self, values):
+        shares = special.ndtr(values)
+        is_blank = self.rng.random(self.rows)[self.groups] < 0.1
+        forms = (
+            np.round(100 / (1 - shares) ** 0.7, 2),  # amounts
+            np.floor(np.maximum(np.exp(1.2 * values + 1) - 1.5, 0)),  # counts, of which many are 0
+            np.where(is_blank, np.nan, np.round(shares, 3)),
+            np.round(values + 3 * (values > 0.5), 1),  # two clusters
+        )
+        return Feature("number", forms[self.rng.integers(len(forms))])
+
+    def draw_mistakes(self):
+        if self.population.group_size == 1:
+            return super().draw_mistakes()
+        return special.ndtr(self._drifting(0.7)) < self.chances
+
+    def draw_weights(self):
+        """One for each stratum, which is a value of the first column of names."""
+        by_stratum = super().draw_weights()
+        return by_stratum[self.features["c1"].values.astype(int)]

@@ -2,24 +2,25 @@
 
 The test is the one-sided likelihood-ratio test for two proportions, with each case's expected error taken from its own
 class, so that a different mix of classes counts for nothing. Groups and weights divide its statistic by a design
-effect, as in Rao and Scott's correction.
+effect, as in Rao and Scott's correction. That cannot tell a few bad groups from chance however bad they are, so groups
+are also put to Wilcoxon's rank-sum test.
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.metrics.estimates import NO_VARIANCE, sum_of_squares
+from evalreport.metrics.group_ranks import GroupRanks, sums_by_group
 
 _CONTINUITY = 0.5  # Yates's: mistakes come whole
 _TINY = 1e-12  # keeps a logarithm finite
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(Struct, frozen=True):
     """Sums over each of several sets of cases."""
 
     cases: Floats
@@ -52,8 +53,7 @@ def _log_ratio(observed: Floats, expected: Floats) -> Floats:
     return observed * np.log(observed / np.maximum(expected, _TINY))
 
 
-@dataclass(frozen=True)
-class Excess:
+class Excess(Struct, frozen=True):
     """How the cases inside some part differ from those outside it. Rates and amounts are weighted."""
 
     surprise: float
@@ -69,8 +69,7 @@ class Excess:
 _NO_EXCESS = Excess(0.0, 0.0, 0.0, 0.0)
 
 
-@dataclass(frozen=True)
-class Outcomes:
+class Outcomes(Struct, frozen=True, dict=True):
     """Each case's class or, with several labels, its set of them, and whether the model is wrong on it."""
 
     truth: Ints
@@ -133,9 +132,6 @@ class Outcomes:
             return _NO_EXCESS
         part = Tally(cases.sum(), mistakes.sum(), expected.sum())
         whole = Tally(all_cases.sum(), all_mistakes.sum(), all_mistakes.sum())
-        worth = 1.0
-        if not self.is_plain:
-            worth = 1 / self._design_effect(is_inside, cases / np.maximum(all_cases, _TINY))
 
         # A class that has no case outside is held against itself.
         other_cases = all_cases - cases
@@ -143,26 +139,49 @@ class Outcomes:
         usual_rates = np.divide(all_mistakes - mistakes, other_cases, out=self.class_rates.copy(), where=has_others)
         usual_mistakes = float((cases * usual_rates).sum())
         return Excess(
-            surprise=float(surprise(part.scaled(worth), whole.scaled(worth))),
+            surprise=self._surprise(part, whole, is_inside, cases / np.maximum(all_cases, _TINY)),
             error_rate=float(part.mistakes / part.cases),
             usual_rate=usual_mistakes / float(part.cases),
             extra_mistakes=float(part.mistakes) - usual_mistakes,
         )
 
-    def _design_effect(self, is_inside: Bools, inside_shares: Floats) -> float:
-        """The statistic's variance under this design, over what it would be if weights were independent cases."""
-        weights = self.weights
-        if weights is None:
-            weights = np.ones(len(self.truth))
+    def _surprise(self, part: Tally, whole: Tally, is_inside: Bools, inside_shares: Floats) -> float:
+        """`inside_shares` has the share of each class that is inside."""
+
+        def divided_by(design_effect: float) -> float:
+            return float(surprise(part.scaled(1 / design_effect), whole.scaled(1 / design_effect)))
+
+        if self.is_plain:
+            return divided_by(1)
+        weights, residual = self._case_weights, self._residuals
         exposure = is_inside - inside_shares[self.truth]
-        residual = self.is_wrong - self.class_rates[self.truth]
         as_counts = sum_of_squares(np.sqrt(weights) * exposure * residual)
         if as_counts < NO_VARIANCE:
-            return 1.0
-        as_weights = sum_of_squares(weights * exposure * residual)
+            return divided_by(1)
+        # The statistic's variance with these weights, over what it would be if they counted independent cases.
+        weight_effect = sum_of_squares(weights * exposure * residual) / as_counts
+        if self._group_ranks is None or self.groups is None:
+            return divided_by(weight_effect)
+        by_design = divided_by(weight_effect * _group_effect(self.groups, weights, exposure, residual))
+        by_ranks = min(self._group_ranks.surprise(is_inside), divided_by(weight_effect))
+        return max(by_design, by_ranks)
+
+    @cached_property
+    def _case_weights(self) -> Floats:
+        if self.weights is None:
+            return np.ones(len(self.truth))
+        return self.weights
+
+    @cached_property
+    def _residuals(self) -> Floats:
+        return self.is_wrong - self.class_rates[self.truth]
+
+    @cached_property
+    def _group_ranks(self) -> GroupRanks | None:
         if self.groups is None:
-            return as_weights / as_counts
-        return as_weights / as_counts * _group_effect(self.groups, weights, exposure, residual)
+            return None
+        deviations = np.sqrt(self.class_rates * (1 - self.class_rates))[self.truth]
+        return GroupRanks(self.groups, self._case_weights * self._residuals, self._case_weights * deviations)
 
 
 def _group_effect(groups: Ints, weights: Floats, exposure: Floats, residual: Floats) -> float:
@@ -183,4 +202,4 @@ def _group_effect(groups: Ints, weights: Floats, exposure: Floats, residual: Flo
 
 
 def _sum_of_group_squares(groups: Ints, values: Floats) -> float:
-    return sum_of_squares(np.bincount(groups, values).astype(np.float64, copy=False))
+    return sum_of_squares(sums_by_group(groups, values))

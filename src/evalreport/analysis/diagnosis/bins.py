@@ -1,11 +1,12 @@
 """A column cut into a few bins, and the conditions on it that are tried: each a run of neighbouring bins."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.core.features import Feature
@@ -16,8 +17,7 @@ _MOST_VALUES_UNCUT = 24  # as the hours of a day
 _SHARE_FOR_BANDS = 0.25  # of a column's false alarms. A range with one end is simpler, and gets the rest
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(Struct, frozen=True):
     """A column's value is a given name or, failing that, from `low` up to but not including `high`."""
 
     column: str
@@ -35,8 +35,7 @@ class Clause:
         return is_named
 
 
-@dataclass(frozen=True)
-class Runs:
+class Runs(Struct, frozen=True):
     """Runs of bins, each from `starts` up to but not including `stops`."""
 
     starts: Ints
@@ -44,8 +43,7 @@ class Runs:
     penalties: Floats  # minus the logarithm of each one's share of the column's false alarms
 
 
-@dataclass(frozen=True)
-class BinnedColumn:
+class BinnedColumn(Struct, frozen=True):
     """The last bin holds the blank cells."""
 
     column: str
@@ -77,7 +75,7 @@ def binned(column: str, feature: Feature) -> BinnedColumn:
     is_blank = np.isnan(feature.values)
     if feature.kind == "name":
         blank_bin = len(feature.names)
-        bins = np.where(is_blank, blank_bin, feature.values).astype(np.intp)
+        bins = np.fmin(feature.values, blank_bin).astype(np.int32)
         return BinnedColumn(column, bins, blank_bin + 1, _single_bins(blank_bin, is_blank.any()), feature.names)
     ordered = np.sort(feature.values[~is_blank])
     cuts = ordered[1:][ordered[1:] > ordered[:-1]]
@@ -120,13 +118,13 @@ def _roundest(below: float, above: float) -> float:
 def _cut(column: str, feature: Feature, cuts: Floats) -> BinnedColumn:
     is_blank = np.isnan(feature.values)
     # For so few cuts, comparing with each is several times as fast as a binary search.
-    bins = np.zeros(len(is_blank), np.uint8)
+    bins = np.zeros(len(is_blank), np.int8)
     for cut in cuts:
-        bins += feature.values >= cut
+        bins += (feature.values >= cut).view(np.int8)
     ranges = len(cuts) + 1
     bins[is_blank] = ranges
     edges = (-math.inf, *cuts.tolist(), math.inf)
-    return BinnedColumn(column, bins.astype(np.intp), ranges + 1, _ranges(ranges, is_blank.any()), edges=edges)
+    return BinnedColumn(column, bins, ranges + 1, _ranges(ranges, is_blank.any()), edges=edges)
 
 
 def _single_bins(names: int, has_blanks: np.bool_) -> Runs:

@@ -1,8 +1,7 @@
 """What diagnosis needs to know of cases with several labels."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.analysis.diagnosis.scopes import Target, most_mistaken

@@ -1,9 +1,9 @@
 """A quick look at every condition on every column at once, as if all cases were independent and counted alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from evalreport.analysis.diagnosis.bins import BinnedColumn, Clause
 from evalreport.analysis.diagnosis.scopes import FEWEST_MISTAKES, Scope
@@ -12,10 +12,10 @@ from evalreport.metrics.excess import Tally, surprise
 
 FEWEST_CASES = 10  # fewer make no pattern, and could point to a person
 _LARGEST_SHARE = 0.85  # of the cases. More are no spot: it is the few others that are easy
+_ROWS_AT_A_TIME = 1000  # whose bins stay in the processor's cache
 
 
-@dataclass(frozen=True)
-class Lead:
+class Lead(Struct, frozen=True):
     """A condition that looks promising."""
 
     clause: Clause
@@ -30,8 +30,10 @@ class Screen:
         self._columns = columns
         first_bins = np.cumsum([0, *(column.count for column in columns)])
         self._bin_count = int(first_bins[-1])
-        self._bins = np.array([column.bins for column in columns]).T + first_bins[:-1]
-        self._bins = np.ascontiguousarray(self._bins)
+        self._bins = np.empty((len(columns[0].bins), len(columns)), np.min_scalar_type(self._bin_count))
+        for place, column in enumerate(columns):
+            self._bins[:, place] = column.bins
+        self._bins += first_bins[:-1].astype(self._bins.dtype)
 
         runs = [column.runs for column in columns]
         run_counts = [len(of_column.starts) for of_column in runs]
@@ -47,7 +49,7 @@ class Screen:
         if among is not None:
             places = np.flatnonzero(among[scope.rows])
         parts = self._tally(scope, places)
-        mistakes = np.float64(np.count_nonzero(scope.outcomes.is_wrong))
+        mistakes = np.float64(np.count_nonzero(scope.rough.is_wrong))
         whole = Tally(np.array(len(scope.rows), np.float64), np.array(mistakes), np.array(mistakes))
 
         is_large_enough = (parts.cases >= FEWEST_CASES) & (parts.mistakes >= FEWEST_MISTAKES)
@@ -70,17 +72,21 @@ class Screen:
 
     def _tally(self, scope: Scope, places: Ints) -> Tally:
         """The sums over those places in the scope, for each run."""
-        outcomes = scope.outcomes
-        bins = self._bins.take(scope.rows[places], axis=0)
-        cases = self._sums(bins)
-        mistakes = self._sums(bins[outcomes.is_wrong[places]])
-        if scope.is_one_class:
-            return Tally(cases, mistakes, cases * outcomes.is_wrong.mean())
-        rates = outcomes.unweighted_rates[outcomes.truth[places]]
-        return Tally(cases, mistakes, self._sums(bins, rates.repeat(len(self._columns))))
+        rates = scope.rough.class_rates
+        cells = 2 * scope.rough.truth[places].astype(np.intp) + scope.rough.is_wrong[places]
+        counts = np.zeros(len(rates) * 2 * self._bin_count, np.intp)
+        for start in range(0, len(places), _ROWS_AT_A_TIME):
+            block = slice(start, start + _ROWS_AT_A_TIME)
+            bins = self._bins.take(scope.rows[places[block]], axis=0).astype(np.intp)
+            bins += self._bin_count * cells[block, None]
+            counts += np.bincount(bins.ravel(), minlength=len(counts))
+        by_cell = counts.reshape(len(rates), 2, self._bin_count)
+        by_class = by_cell.sum(axis=1)
+        sums = (by_class.sum(axis=0), by_cell[:, 1].sum(axis=0), np.einsum("c,cb->b", rates, by_class))
+        return Tally(*map(self._by_run, sums))
 
-    def _sums(self, bins: Ints, values: Floats | None = None) -> Floats:
+    def _by_run(self, by_bin: Floats) -> Floats:
         running = np.zeros(self._bin_count + 1)
-        np.cumsum(np.bincount(bins.ravel(), values, self._bin_count), out=running[1:])
+        np.cumsum(by_bin, out=running[1:])
         sums: Floats = running[self._stops] - running[self._starts]
         return sums

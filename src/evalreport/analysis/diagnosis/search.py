@@ -6,9 +6,10 @@ a half equally. So a pair is preferred to one of its conditions only where the s
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from evalreport.analysis.diagnosis.bins import BinnedColumn, Clause, finely_binned
 from evalreport.analysis.diagnosis.scopes import FEWEST_MISTAKES, Scope, Target
@@ -22,13 +23,18 @@ LEAST_SURPRISE = -math.log(ALPHA)
 _MOST_ROUNDS = 8
 # Each condition of a weak pair is somewhat weak by itself, so pairs are sought from the best single conditions.
 _ANCHORS = 16
+_ANCHORS_BESIDE_A_CLEAR_FAULT = 3
+_CLEAR_MARGIN = 20
 _PAIRS_TURNED_ROUND = 3
 # With groups or weights the screen ranks less truly, and this many times the leads are put to the real test.
 _BREADTH_FOR_DESIGNS = 3
+_NEAR_MISS = 2.0  # of surprise; a finer cut seldom adds more
+# Neighbouring hundredths give nearly the same test. By Siegmund's formula for a maximally selected statistic, they
+# raise about three times the false alarms of tenths.
+_FINE_CUT_PENALTY = math.log(3)
 
 
-@dataclass(frozen=True)
-class Suspect:
+class Suspect(Struct, frozen=True):
     """One condition or two, under which one class or all may be weak."""
 
     leads: tuple[Lead, ...]
@@ -54,6 +60,11 @@ def meeting(clauses: Sequence[Clause], features: Mapping[str, Feature]) -> Bools
     return is_inside
 
 
+def column_penalty(columns: int, conditions: int) -> float:
+    """Minus the logarithm of the share of the false alarms that one choice of columns gets."""
+    return math.log(2 * math.comb(columns, conditions))
+
+
 def _best_first(suspects: Iterable[Suspect]) -> list[Suspect]:
     return sorted(suspects, key=lambda suspect: -suspect.margin)
 
@@ -66,6 +77,7 @@ class SpotFinder:
     ) -> None:
         self._targets = targets
         self._is_plain = targets[0].outcomes.is_plain
+        self._has_groups = targets[0].outcomes.groups is not None
         self._features = features
         self._screen = Screen(columns)
         self._column_count = len(columns)
@@ -80,13 +92,17 @@ class SpotFinder:
             all_scopes = [target.scope(is_left) for target in self._targets]
             all_scopes = [scope for scope in all_scopes if scope.outcomes.is_wrong.sum() >= FEWEST_MISTAKES]
             singles = self._singles(all_scopes)
-            ranked = _best_first([*singles, *self._pairs(singles[:_ANCHORS])])
+            ranked = _best_first([*singles, *self._pairs(singles)])
             if not ranked:
                 return
             best = self._in_best_scope(ranked[0], all_scopes)
             if best.margin < LEAST_SURPRISE:
+                best = _best_first([best, *self._near_misses([best, *singles[: self._breadth]])])[0]
+            if best.margin < LEAST_SURPRISE:
                 return
             best = self._simplest(self._sharpened(best), all_scopes)
+            if self._has_groups:
+                best = self._with_conditions_that_tell(best)
             yield best
             is_left &= ~meeting(best.clauses, self._features)
 
@@ -95,14 +111,14 @@ class SpotFinder:
         return self._suspect(leads, scope, scope.outcomes.excess(is_inside[scope.rows]).surprise)
 
     def _screened(self, leads: tuple[Lead, ...], scope: Scope) -> Suspect:
-        """The same, where the screen has just found the last lead. Without groups or weights, it was the real test."""
+        """The same, where the screen has just found the last lead. Without groups or weights, its figure will do."""
         if not self._is_plain:
             return self._tested(leads, scope)
         return self._suspect(leads, scope, leads[-1].promise + leads[-1].penalty)
 
     def _suspect(self, leads: tuple[Lead, ...], scope: Scope, surprise: float) -> Suspect:
-        column_choices = math.comb(self._column_count, len(leads))
-        penalty = scope.target.penalty + math.log(2 * column_choices) + sum(lead.penalty for lead in leads)
+        penalty = scope.target.penalty + column_penalty(self._column_count, len(leads))
+        penalty += sum(lead.penalty for lead in leads)
         return Suspect(leads, scope, penalty, surprise)
 
     def _singles(self, all_scopes: Sequence[Scope]) -> list[Suspect]:
@@ -113,7 +129,11 @@ class SpotFinder:
         leads.sort(key=lambda scoped: scoped[1].target.penalty - scoped[0].promise)
         return _best_first(self._screened((lead,), scope) for lead, scope in leads[:most])
 
-    def _pairs(self, anchors: Sequence[Suspect]) -> list[Suspect]:
+    def _pairs(self, singles: Sequence[Suspect]) -> list[Suspect]:
+        anchors = singles[:_ANCHORS]
+        if singles and singles[0].margin >= _CLEAR_MARGIN:
+            # A pair must outdo that. What the lesser anchors lead to can wait for the next round.
+            anchors = singles[:_ANCHORS_BESIDE_A_CLEAR_FAULT]
         pairs = []
         for anchor in anchors:
             pairs += self._partnered(anchor.leads[0], anchor.scope)
@@ -139,7 +159,22 @@ class SpotFinder:
                 continue
             others = [other.clause for other in leads if other is not lead]
             leads[place] = replace(lead, clause=self._best_range(lead.clause, others, suspect.scope))
-        return self._tested(tuple(leads), suspect.scope)
+        sharp = self._tested(tuple(leads), suspect.scope)
+        # The fit takes no account of groups and weights, and can spoil what they allow.
+        if sharp.margin < LEAST_SURPRISE <= suspect.margin:
+            return suspect
+        return sharp
+
+    def _near_misses(self, suspects: Sequence[Suspect]) -> Iterator[Suspect]:
+        """Those that may have failed only for being cut at tenths, cut finely, and with the penalty for that."""
+        for suspect in suspects:
+            if suspect.margin < LEAST_SURPRISE - _NEAR_MISS * self._breadth:
+                continue
+            leads = []
+            for lead in suspect.leads:
+                ends = math.isfinite(lead.clause.low) + math.isfinite(lead.clause.high)
+                leads.append(replace(lead, penalty=lead.penalty + ends * _FINE_CUT_PENALTY))
+            yield self._sharpened(self._tested(tuple(leads), suspect.scope))
 
     def _best_range(self, rough: Clause, others: Sequence[Clause], scope: Scope) -> Clause:
         among = None
@@ -158,3 +193,31 @@ class SpotFinder:
         halves = [self._sharpened(self._tested((lead,), suspect.scope)) for lead in suspect.leads]
         best = _best_first([*halves, suspect])[0]
         return self._in_best_scope(best, all_scopes)
+
+    def _with_conditions_that_tell(self, suspect: Suspect) -> Suspect:
+        """With a second condition if, and only if, it parts the cases of the first beyond chance.
+
+        Few groups allow only so much surprise, so that of a pair says little of whether it is better than its halves.
+        """
+        if len(suspect.leads) == 2:
+            first, second = suspect.leads
+            turned = replace(suspect, leads=(second, first))
+            weaker = min(suspect, turned, key=self._margin_of_second)
+            half = self._sharpened(self._tested(weaker.leads[:1], suspect.scope))
+            if self._margin_of_second(weaker) >= LEAST_SURPRISE or half.margin < LEAST_SURPRISE:
+                return suspect
+            suspect = half
+        pair = max(self._partnered(suspect.leads[0], suspect.scope), key=self._margin_of_second, default=None)
+        if pair is None or self._margin_of_second(pair) < LEAST_SURPRISE:
+            return suspect
+        # The first condition has passed already, so the pair does not pay for all pairs.
+        pair = replace(self._sharpened(pair), penalty=suspect.penalty)
+        if pair.margin < LEAST_SURPRISE:
+            return suspect
+        return pair
+
+    def _margin_of_second(self, pair: Suspect) -> float:
+        """That of the second condition, among the cases that meet the first."""
+        first, second = (meeting([clause], self._features)[pair.scope.rows] for clause in pair.clauses)
+        excess = pair.scope.outcomes.subset(np.flatnonzero(first)).excess(second[first])
+        return excess.surprise - math.log(self._column_count) - pair.leads[1].penalty

@@ -1,9 +1,9 @@
 """Which kinds of mistake a fault is looked for in, and how the false alarms are shared among them."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.analysis.diagnosis.labels import label_targets

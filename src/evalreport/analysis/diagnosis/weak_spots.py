@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from evalreport.analysis import catalog
 from evalreport.analysis.diagnosis.bins import BinnedColumn, Clause, binned
 from evalreport.analysis.diagnosis.giveaways import Giveaways
-from evalreport.analysis.diagnosis.scopes import Target
+from evalreport.analysis.diagnosis.scopes import Target, thinned
 from evalreport.analysis.diagnosis.search import LEAST_SURPRISE, SpotFinder, Suspect, meeting
 from evalreport.analysis.diagnosis.targets import targets
 from evalreport.analysis.evaluation import Evaluation
@@ -23,7 +23,6 @@ from evalreport.results.metric import Metric
 
 _MOST_SPOTS = 5
 _SAMPLE_ROWS = 12_000
-_SEED = 0
 # On a large file nearly any difference is beyond chance, so a spot must also matter. Its error rate must be
 _RATIO_WORTH_NAMING = 1.5  # this many times the usual one,
 _GAP_WORTH_NAMING = 0.1  # or this far above it,
@@ -31,8 +30,7 @@ _SHARE_WORTH_NAMING = 0.01  # and its extra mistakes must be this share of its c
 _NEAR_DUPLICATE = 0.5  # two spots are one where this share of the rows that are in either are in both
 
 
-@dataclass(frozen=True)
-class WeakSpots:
+class WeakSpots(Struct, frozen=True):
     """What the search adds to a result."""
 
     search: SpotSearch
@@ -40,8 +38,7 @@ class WeakSpots:
     findings: tuple[Finding, ...] = ()
 
 
-@dataclass(frozen=True)
-class _Confirmed:
+class _Confirmed(Struct, frozen=True):
     clauses: Sequence[Clause]
     target: Target
     is_inside: Bools
@@ -86,8 +83,7 @@ def _sample(outcomes: Outcomes) -> Ints:
     ascending = np.sort(sizes)
     # What the smaller cells leave, shared among the rest. The largest such share is the cap that fills the sample.
     shares = (_SAMPLE_ROWS - ascending.cumsum() + ascending) / np.arange(len(sizes), 0, -1)
-    chances = shares.max() / np.maximum(sizes, 1)
-    return np.flatnonzero(np.random.default_rng(_SEED).random(rows) < chances[cells])
+    return np.flatnonzero(thinned(cells, shares.max() / np.maximum(sizes, 1)))
 
 
 def _searched(
