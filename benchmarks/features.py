@@ -1,93 +1,170 @@
-"""Each feature through the command and the API, at two sizes ten times apart: features.py [NAME]..."""
+"""Each feature through the command and the API, on a small input and on one ten times as large.
 
+The command writes a PDF and the API writes JSON, unless the feature is a format. So the command's times are what a
+user waits, and the API's show how the work grows. Growth of more than twelve times is in bold, and makes the exit
+status 1.
+"""
+
+import argparse
+import os
+import shutil
 import sys
-from functools import partial
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-import numpy as np
-from make_predictions import predictions
-from measure import EVALREPORT, WORK, peak_megabytes, prepare, timed
-from PIL import Image
+import feature_inputs as inputs
+from measure import EVALREPORT, WORK, peak_megabytes, prepare
 
 import evalreport
+from evalreport.core.options import flag
 
-SIZES = (100_000, 1_000_000)
-# The input's layout and ending, the output's ending, and the options.
-FEATURES = {
-    "CSV to PDF": ("plain", "csv", "pdf", {}),
-    "xlsx to PDF": ("plain", "xlsx", "pdf", {}),
-    "Parquet to PDF": ("plain", "parquet", "pdf", {}),
-    "to HTML": ("plain", "parquet", "html", {}),
-    "to JSON": ("plain", "parquet", "json", {}),
-    "to xlsx": ("plain", "parquet", "xlsx", {}),
-    "semicolons and decimal commas": ("plain", "txt", "pdf", {}),
-    "text labels": ("text", "csv", "pdf", {}),
-    "labels alone": ("labels", "csv", "pdf", {}),
-    "two classes": ("two", "csv", "pdf", {}),
-    "--by, 200 slices": ("plain", "parquet", "pdf", {"by": "site"}),
-    "--group, 10 rows each": ("plain", "parquet", "pdf", {"group": "patient"}),
-    "--images": ("plain", "parquet", "pdf", {"images": WORK / "gallery"}),
-    "--lang zh": ("plain", "parquet", "pdf", {"lang": "zh"}),
-    "compare, six models": ("models", "csv", "pdf", {}),
-}
+GROWTH = 10
+MOST_GROWTH = 12
+ROWS = 40_000
+SLOW_FORMAT_ROWS = 5000
+# A short time is the least of several, since one slow call would pass for growth.
+MOST_CALLS = 3
+SECONDS_OF_CALLS = 0.6
+OUT = WORK / "feature-outputs"
 
 
-def table(layout, rows):
-    rng = np.random.default_rng(1)
-    found = predictions(rows, 2 if layout in ("two", "models") else 7, seed=1)
-    if layout == "labels":
-        return found.iloc[:, 1:3]
-    if layout == "models":
-        scores = {
-            f"Prob_model{number}": (found.iloc[:, 4] + rng.normal(0, 0.1, rows)).clip(0, 1) for number in range(6)
-        }
-        return found.iloc[:, :2].assign(**scores)
-    if layout == "text":
-        found[[" y_real", " y_predict"]] = "kind" + found.iloc[:, 1:3].astype(str)
-    return found.assign(
-        site=np.char.add("s", rng.integers(200, size=rows).astype(str)),
-        patient=np.char.add("P", (np.arange(rows) // 10).astype(str)),
-    )
+@dataclass(frozen=True)
+class Feature:
+    """An input, and what is asked of it."""
+
+    name: str
+    layout: Callable = inputs.plain
+    options: dict = field(default_factory=dict)
+    ending: str = "parquet"
+    output: str | None = None
+    command: str = "report"
+    second_layout: Callable | None = None
+    rows: int = ROWS  # of the smaller input
 
 
-def input_file(layout, suffix, rows):
-    path = WORK / f"feature-{layout}-{rows}.{suffix}"
-    if not path.exists():
-        found = table(layout, rows)
-        writers = {
-            "csv": found.to_csv,
-            "txt": partial(found.to_csv, sep=";", decimal=","),
-            "xlsx": found.to_excel,
-            "parquet": found.to_parquet,
-        }
-        writers[suffix](path, index=False)
-    return path
+FEATURES = [
+    Feature("plain, from Parquet"),
+    Feature("two classes", inputs.two_classes),
+    Feature("labels alone", inputs.labels_alone),
+    Feature("text labels", inputs.text_labels),
+    Feature("from CSV", ending="csv"),
+    Feature("from CSV with decimal commas", ending="txt"),
+    Feature("from gzip", ending="csv.gz"),
+    Feature("from xlsx", ending="xlsx", rows=SLOW_FORMAT_ROWS),
+    Feature("from JSON", ending="json"),
+    Feature("from JSON Lines", ending="jsonl"),
+    Feature("from Feather", ending="feather"),
+    Feature("from npz", ending="npz"),
+    Feature("from a folder of parts", ending="parts"),
+    Feature("from lists of scores in CSV", inputs.score_lists, ending="csv"),
+    Feature("20 unused text columns, from CSV", inputs.unused_texts, ending="csv"),
+    Feature("to PDF in Chinese", options={"lang": "zh"}, output="pdf"),
+    Feature("to HTML", output="html"),
+    Feature("to docx", output="docx"),
+    Feature("to xlsx", output="xlsx"),
+    Feature("to Markdown", output="md"),
+    Feature("to CSV", output="csv"),
+    Feature("--sets, 5", inputs.sites, {"sets": "site"}),
+    Feature("--folds, 10", inputs.folds),
+    Feature("--runs, 5", inputs.runs, {"runs": "seed"}),
+    Feature("--weight", inputs.weighted, {"weight": "share"}),
+    Feature("--group, 10 rows each", inputs.patients),
+    Feature("--aggregate mean", inputs.patients, {"aggregate": "mean"}),
+    Feature("--merge", options={"merge": "rare=4,5,6"}),
+    Feature("--threshold youden", inputs.two_class_splits, {"threshold": "youden", "tune_on": "val"}),
+    Feature("--calibrate", inputs.splits, {"calibrate": True, "tune_on": "val"}),
+    Feature("compare, 2 files", command="compare", second_layout=inputs.rival),
+    Feature("compare, 4 models of two classes", inputs.models, command="compare"),
+    Feature("multi-label, 14 labels", inputs.several_labels),
+    Feature("multi-label, 1,000 tags", inputs.tags),
+    Feature("--intervals textbook", options={"intervals": "textbook"}, rows=1000),
+    Feature("--by, 200 slices", inputs.clinics, {"by": "clinic"}),
+    Feature("--by, crossed and cut", inputs.people, {"by": ["site+sex", "age:50,65"]}),
+    Feature("--time, 2 years", inputs.dated, {"time": "scored_on"}),
+    Feature("--mistakes, to CSV", options={"mistakes": OUT / "mistakes.csv"}),
+    Feature("--mistakes, to xlsx", options={"mistakes": OUT / "mistakes.xlsx"}, rows=SLOW_FORMAT_ROWS),
+    Feature("weak spots, 20 columns", inputs.weak_spot, {"by": "auto"}),
+    Feature("batch, 2 and 20 files", ending="files", command="batch", rows=2 * inputs.BATCH_FILE_ROWS),
+]
 
 
-def fill_gallery(path, folder):
-    folder.mkdir(exist_ok=True)
-    for name in evalreport.evaluate_file(path, show_ids=True).mistakes.ids[:24]:
-        Image.effect_noise((4000, 3000), 30).convert("RGB").save(folder / name)
+def command_line(feature, paths):
+    words = [EVALREPORT, feature.command, *paths]
+    if feature.command == "batch":
+        words += ["--out-dir", OUT]
+    else:
+        words += ["-o", OUT / f"report.{feature.output or 'pdf'}"]
+    for name, value in feature.options.items():
+        if value is True:
+            words.append(flag(name))
+        elif isinstance(value, list):
+            words += [f"{flag(name)}={entry}" for entry in value]
+        else:
+            words.append(f"{flag(name)}={value}")
+    return words
+
+
+def call_api(feature, paths):
+    if feature.command == "batch":
+        evalreport.run_batch(*paths, out_dir=OUT, format="json")
+        return
+    evaluate = {"report": evalreport.evaluate_file, "compare": evalreport.compare}[feature.command]
+    evaluate(*paths, **feature.options).save(OUT / f"report.{feature.output or 'json'}")
+
+
+def processor_time():
+    """Of this process and of those that it has waited for."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def api_seconds(feature, paths, clock):
+    seconds = []
+    while len(seconds) < MOST_CALLS and sum(seconds) < SECONDS_OF_CALLS:
+        shutil.rmtree(OUT, ignore_errors=True)
+        start = clock()
+        call_api(feature, paths)
+        seconds.append(clock() - start)
+    return min(seconds)
+
+
+def measured(feature, rows, clock):
+    """The command's seconds, the API's seconds and the command's peak megabytes."""
+    layouts = filter(None, [feature.layout, feature.second_layout])
+    paths = [inputs.input_path(layout, feature.ending, rows) for layout in layouts]
+    shutil.rmtree(OUT, ignore_errors=True)
+    start = clock()
+    megabytes = peak_megabytes(command_line(feature, paths))
+    command_seconds = clock() - start
+    return command_seconds, api_seconds(feature, paths, clock), megabytes
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the features whose names hold one of these")
+    parser.add_argument("--busy", action="store_true", help="give processor time, for a machine that has other work")
+    arguments = parser.parse_args()
+    clock = processor_time if arguments.busy else time.perf_counter
     prepare()
-    print("| feature | command | API | peak memory |\n|---|--:|--:|--:|")
-    for name, (layout, suffix, form, options) in FEATURES.items():
-        if sys.argv[1:] and not any(word in name for word in sys.argv[1:]):
+    evalreport.evaluate([0, 1], [0, 1]).save(OUT / "imports.pdf")
+
+    print("| feature | rows | command, s | API, s | peak memory, MB |\n|---|--:|--:|--:|--:|")
+    grows_too_fast = False
+    for feature in FEATURES:
+        if arguments.words and not any(word in feature.name for word in arguments.words):
             continue
-        measured = []
-        for rows in SIZES:
-            path, out = input_file(layout, suffix, rows), WORK / f"feature.{form}"
-            if "images" in options:
-                fill_gallery(path, options["images"])
-            flags = [part for option, value in options.items() for part in (f"--{option}", value)]
-            command = [EVALREPORT, "compare" if layout == "models" else "report", path, "-o", out, *flags]
-            call = partial(evalreport.compare if layout == "models" else evalreport.evaluate_file, path, **options)
-            memory = peak_megabytes(command)
-            measured.append((timed(command), timed(lambda call=call, out=out: call().save(out)), memory))
-        forms = ("{:.1f} → {:.1f} s", "{:.1f} → {:.1f} s", "{:,.0f} → {:,.0f} MB")
-        cells = (each.format(*pair) for each, pair in zip(forms, zip(*measured, strict=True), strict=True))
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        on_small = measured(feature, feature.rows, clock)
+        on_large = measured(feature, feature.rows * GROWTH, clock)
+        cells = [feature.name, f"{feature.rows:,} → {feature.rows * GROWTH:,}"]
+        for small, large, style in zip(on_small, on_large, (".1f", ".2f", ",.0f"), strict=True):
+            cell = f"{small:{style}} → {large:{style}}"
+            if large > MOST_GROWTH * small:
+                cell = f"**{cell}**"
+                grows_too_fast = True
+            cells.append(cell)
+        print(f"| {' | '.join(cells)} |", flush=True)
+    sys.exit(int(grows_too_fast))
 
 
 if __name__ == "__main__":

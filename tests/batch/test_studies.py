@@ -64,8 +64,10 @@ def test_folds_with_a_threshold_tuned_on_another_file(tmp_path, drop, batch, rec
     assert [part["roc"] for part in second["folds"]["parts"].values()] == [None] * 4
 
 
-@pytest.mark.parametrize("option", [{"sets": "files"}, {"pool": True}, {"reference": "old"}])
-def test_options_that_need_several_files_are_refused(drop, batch, option):
+@pytest.mark.parametrize(
+    "option", [{"sets": "files"}, {"pool": True}, {"reference": "old"}, {"runs": "seed", "intervals": "textbook"}]
+)
+def test_options_without_a_meaning_here_are_refused(drop, batch, option):
     drop("m.csv")
     with pytest.raises(UsageError):
         batch(**option)

@@ -34,13 +34,16 @@ class Console:
             self._bar.update()
 
     def close(self) -> None:
+        """Takes the bar off the terminal."""
         if self._bar is not None:
             self._bar.close()
 
     def tell(self, line: str) -> None:
+        """Writes to standard output."""
         self._write(line, sys.stdout)
 
     def complain(self, line: str) -> None:
+        """Writes to standard error."""
         self._write(line, sys.stderr)
 
     def _write(self, line: str, stream: TextIO) -> None:

@@ -197,5 +197,6 @@ class Evaluations:
         return self._workers
 
     def close(self) -> None:
+        """Stops the workers."""
         if self._workers is not None:
             self._workers.close()

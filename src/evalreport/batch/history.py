@@ -82,6 +82,7 @@ class Version:
         return self.glance.basis.reading == reading
 
     def has_identity(self, identity: Identity) -> bool:
+        """Whether it is the record of that version."""
         if self.record.version is not None:
             return self.record.version == identity.digest
         # Format 1 does not say which truth file it had.
@@ -103,6 +104,7 @@ class History:
         return [version for version in self._all if version.number not in superseded]
 
     def of_set(self, name: str) -> list[Version]:
+        """The versions of one test set, the oldest first."""
         return [version for version in self.versions if version.record.set == name]
 
     @property

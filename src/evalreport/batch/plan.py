@@ -91,15 +91,10 @@ def out_dir_of(given: Mapping[str, Any]) -> Path | None:
 
 def _options(settings: config.Settings, batch: BatchOptions) -> Options:
     options = Options.parse(settings)
-    options.check_study()
-    options.check_diagnosis()
+    options.check()
     options.refuse_joining_files()
     options.refuse_meaningless(Setting.ONE_MODEL)
     gates.rules(options)
-    if options.mistakes is not None:
-        from evalreport.writers.tables import table_suffix
-
-        table_suffix(options.mistakes, "--mistakes")
     if options.images and batch.scheduler:
         raise UsageError(
             "--images needs the images on the machine that draws the report, so it cannot go with --scheduler."

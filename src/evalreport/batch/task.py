@@ -62,6 +62,7 @@ class Evaluate:
         return replace(self, source=self.source.loaded(), options=options)
 
     def run(self) -> Done:
+        """The reports, with what the history is to keep."""
         evaluated, tables = self._evaluated()
         document, results = self._judged(evaluated)
         document = _renamed(document, self.options.rename)

@@ -42,6 +42,7 @@ class Snapshot:
         return cls(date, glance.input.rows, glance.level, metrics)
 
     def measured(self, key: str) -> "_Level | None":
+        """None where the metric has no value or no interval."""
         metric = self.metrics.get(key, Metric(None))
         reach = Reach.of(metric, self.level)
         if metric.value is None or reach is None:

@@ -50,6 +50,7 @@ def status_text(say: Language, status: InputStatus) -> str:
 
 
 def concerns(say: Language, status: InputStatus) -> list[str]:
+    """A sentence on each thing that needs a look."""
     return [say(f"batch.concern.{concern}.text") for concern in status.concerns]
 
 
@@ -70,6 +71,7 @@ def gates(say: Language, row: Standing) -> list[str]:
 
 
 def findings(say: Language, status: InputStatus) -> list[str]:
+    """The title of each finding."""
     if status.result is None:
         return []
     return [say.finding(finding, "title") for finding in status.result.findings]

@@ -53,7 +53,8 @@ def true_flags(table: Table, family: Family, policy: UnknownLabels | None) -> Ma
     for column, kinds in zip(family.columns, map_columns(_kinds, family.columns, table.rows), strict=True):
         is_present, is_unknown = kinds == _PRESENT, np.zeros(table.rows, bool)
         if kinds.max(initial=0) == _STRAY:
-            raise _stray(table, column, kinds == _STRAY, "a label's truth")
+            cell = table.place(column, int(kinds.argmax()))
+            raise table.error(message("{cell} is neither 0 nor 1, as a label's truth must be.", cell=cell))
         for kind, treatment in treatments.items():
             is_of_kind = kinds == kind
             counts[kind] += int(np.count_nonzero(is_of_kind))
@@ -94,11 +95,6 @@ def _kinds(column: Column) -> Ints:
 def _empty_like(matrix: LabelMatrix) -> LabelMatrix:
     nothing = np.empty(0, np.intp)
     return label_matrix(nothing, nothing, matrix.shape)
-
-
-def _stray(table: Table, column: Column, is_stray: Bools, what: str) -> InputError:
-    cell = table.place(column, int(is_stray.argmax()))
-    return table.error(message("{cell} is neither 0 nor 1, as {what} must be.", cell=cell, what=public(what)))
 
 
 def _unknown(table: Table, column: Column, row: int, kind: int) -> InputError:

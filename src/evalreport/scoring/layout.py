@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from evalreport.core.arrays import Floats
+from evalreport.core.arrays import Bools, Floats
 from evalreport.core.options.values import Pairs, comma_list
 from evalreport.schema.classes import ClassList
 from evalreport.scoring.class_order import UNLABELLED
 from evalreport.scoring.inference import Scoring
-from evalreport.scoring.multilabel import label_table
 from evalreport.words import labels
 
 _DIGITS_IN_A_WORKBOOK = 16  # as openpyxl writes a number
@@ -19,30 +18,43 @@ _DIGITS_IN_A_WORKBOOK = 16  # as openpyxl writes a number
 
 def reference_table(scoring: Scoring, suffix: str) -> pa.Table:
     """The table with the very values that a file with that suffix will hold, so that both give the same report."""
-    names = scoring.order.names
-    truth = scoring.order.truth
     probabilities = scoring.probabilities
-    if scoring.label_truths:
-        if suffix == ".xlsx":
-            probabilities = _as_in_a_workbook(probabilities)
-        return label_table(scoring.roster, names, scoring.label_truths, probabilities)
-    is_unread = np.isnan(probabilities[0])
-    predicted = probabilities.argmax(axis=0)
     if suffix == ".xlsx":
         probabilities = _as_in_a_workbook(probabilities)
+    is_unread = np.isnan(probabilities[0])
+    scores = [pa.array(of_class, mask=is_unread) for of_class in probabilities]
 
-    numbers = np.array(_class_numbers(names))
-    columns = {
-        "IMAGE": pa.array(scoring.roster.ids, pa.string()),
-        "y_real": pa.array(numbers[truth], mask=truth == UNLABELLED),
-        "y_predict": pa.array(numbers[predicted], mask=is_unread),
-    }
-    for header, scores in zip(_headers(names), probabilities, strict=True):
-        columns[header] = pa.array(scores, mask=is_unread)
+    columns = {"IMAGE": pa.array(scoring.roster.ids, pa.string())}
+    if scoring.label_truths:
+        columns |= _label_columns(scoring, scores)
+    else:
+        columns |= _class_columns(scoring, scores, is_unread)
     for column in scoring.roster.carried:
         if column.name:
             columns.setdefault(column.name, column.cells)
     return pa.table(columns)
+
+
+def _class_columns(scoring: Scoring, scores: Sequence[pa.Array], is_unread: Bools) -> dict[str, pa.Array]:
+    names, truth = scoring.order.names, scoring.order.truth
+    numbers = np.array(_class_numbers(names))
+    predicted = scoring.probabilities.argmax(axis=0)
+    columns = {
+        "y_real": pa.array(numbers[truth], mask=truth == UNLABELLED),
+        "y_predict": pa.array(numbers[predicted], mask=is_unread),
+    }
+    columns.update(zip(_headers(names), scores, strict=True))
+    return columns
+
+
+def _label_columns(scoring: Scoring, scores: Sequence[pa.Array]) -> dict[str, pa.Array]:
+    """With several labels, `true_X` for each and then `prob_X` for each."""
+    columns = {}
+    for name, truth in zip(scoring.order.names, scoring.label_truths, strict=True):
+        columns[f"true_{name}"] = truth.cells
+    for name, of_label in zip(scoring.order.names, scores, strict=True):
+        columns[f"prob_{name}"] = of_label
+    return columns
 
 
 def in_report_order(table: pa.Table, names: Sequence[str]) -> pa.Table:

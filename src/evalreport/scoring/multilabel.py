@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from evalreport.core.arrays import Floats
 from evalreport.core.errors import InputError
 from evalreport.core.multilabel import has_label
 from evalreport.core.options import Options
@@ -37,6 +36,8 @@ def label_order(model: Model, roster: Roster, width: int, told: Sequence[str]) -
     if 0 < len(told) < width:
         raise InputError(f"--classes names {len(told)} labels, but the model has {width}. List them all, in order.")
     names, source = output_names(model, roster, width, told)
+    if len(set(map(labels.loose, names))) < len(names):
+        raise InputError("Two of the model's labels have the same name. Give others with --classes.")
     order = ClassOrder(names, np.empty(0, np.intp), None, [Note(f"order-{source}")])
     if not roster.label_columns:
         return order, _columns_of_tags(roster.truth, names, model)
@@ -61,7 +62,9 @@ def _places(texts: Sequence[str], names: list[str], model: Model) -> list[int]:
 def _columns_of_tags(truth: Column, names: list[str], model: Model) -> list[Column]:
     texts = truth.coded().texts
     is_spaced = not any(tags.SPACE in name for name in names)
-    separator = tags.separator_of(texts) or (tags.SPACE if is_spaced else None)
+    separator = tags.separator_of(texts)
+    if separator is None and is_spaced:
+        separator = tags.SPACE
     reader = TagReader(Table(None, [truth], np.arange(len(truth.cells))), [truth], separator)
     occurring = reader.occurring([truth])
     marks = reader.marks(Family((truth,), None, truth.header), occurring)
@@ -72,19 +75,3 @@ def _columns_of_tags(truth: Column, names: list[str], model: Model) -> list[Colu
     return [
         Column(name, pa.chunked_array([pa.array(row, mask=is_blank)])) for name, row in zip(names, flags, strict=True)
     ]
-
-
-def label_table(roster: Roster, names: Sequence[str], truth: Sequence[Column], probabilities: Floats) -> pa.Table:
-    """The ids, `true_X` and then `prob_X` for each label, and the columns that are carried along."""
-    if len(set(map(labels.loose, names))) < len(names):
-        raise InputError("Two of the model's labels have the same name. Give others with --classes.")
-    is_unread = np.isnan(probabilities[0])
-    columns = {"IMAGE": pa.array(roster.ids, pa.string())}
-    for name, column in zip(names, truth, strict=True):
-        columns[f"true_{name}"] = column.cells
-    for name, scores in zip(names, probabilities, strict=True):
-        columns[f"prob_{name}"] = pa.array(scores, mask=is_unread)
-    for column in roster.carried:
-        if column.name:
-            columns.setdefault(column.name, column.cells)
-    return pa.table(columns)

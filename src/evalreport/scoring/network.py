@@ -15,10 +15,9 @@ from evalreport.core.options import ScoringOptions
 from evalreport.scoring import devices, tensors
 from evalreport.scoring.class_scores import OutputKeyError, class_scores
 from evalreport.scoring.libraries import cause_of
-from evalreport.scoring.models.model import Model
+from evalreport.scoring.models.model import SMALLEST_GRAPH_BATCH, Model
 from evalreport.scoring.tensors import Inputs
 
-_SMALLEST_GRAPH_BATCH = 2  # an export assumes at least this many cases
 _WARM_UP_CASES = 2  # one would hide which dimension is the batch's
 _MOST_DRIFT = 1e-3  # of a case's largest output, between batches; rounding stays far below it
 
@@ -37,7 +36,7 @@ class Network:
         cases = tensors.case_count(inputs)
         size = self.model.fixed_batch or cases
         if self.model.is_graph and self.model.fixed_batch is None:
-            size = max(cases, _SMALLEST_GRAPH_BATCH)
+            size = max(cases, SMALLEST_GRAPH_BATCH)
         if size == cases:
             return self._forward(inputs)
         parts = [self._forward(tensors.resized(inputs, start, size)) for start in range(0, cases, size)]
@@ -76,7 +75,7 @@ class Network:
         """The first cases, as a batch of a size that a graph takes."""
         if not self.model.is_graph:
             return inputs
-        return tensors.resized(inputs, 0, self.model.fixed_batch or _SMALLEST_GRAPH_BATCH)
+        return tensors.resized(inputs, 0, self.model.fixed_batch or SMALLEST_GRAPH_BATCH)
 
     def _forward(self, inputs: Inputs) -> torch.Tensor:
         inputs = tensors.mapped(inputs, self._ready)

@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
 from evalreport.core.cases import Cases
@@ -78,7 +77,7 @@ def _with_inputs(cases: Cases, inputs: Sequence[Column]) -> Cases:
     """A mistake is reviewed by its text or features, which the table of predictions does not hold."""
     own_columns = cases.metadata.own_columns
     assert isinstance(own_columns, TableColumns)
-    rows = np.asarray(cases.metadata.row_numbers) - FIRST_ROW
+    rows = cases.metadata.row_numbers - FIRST_ROW
     present = {column.name for column in own_columns.all_columns}
     missing = [column.subset(rows) for column in inputs if column.name not in present]
     own_columns = dataclasses.replace(own_columns, all_columns=[*own_columns.all_columns, *missing])

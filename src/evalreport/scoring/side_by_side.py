@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import torch
 
+from evalreport.core.parallel import cores
 from evalreport.scoring.network import Network
 from evalreport.scoring.tensors import Inputs
 
@@ -20,20 +21,21 @@ def outputs_side_by_side(
     network: Network, batches: Iterable[tuple[list[int], Inputs]]
 ) -> Iterator[tuple[list[int], torch.Tensor]]:
     """Each batch's rows and outputs, in order. The model must bear being called by several threads at once."""
-    cores = torch.get_num_threads()
-    pool = ThreadPoolExecutor(cores, initializer=_prepare_thread)
+    usual_threads = torch.get_num_threads()
+    threads = min(usual_threads, cores())
+    pool = ThreadPoolExecutor(threads, initializer=_prepare_thread)
     running: deque[tuple[list[int], Future[torch.Tensor]]] = deque()
     try:
         for rows, inputs in batches:
             running.append((rows, pool.submit(network, inputs)))
-            if len(running) > _BATCHES_AHEAD * cores:
+            if len(running) > _BATCHES_AHEAD * threads:
                 oldest_rows, outputs = running.popleft()
                 yield oldest_rows, outputs.result()
         for rows, outputs in running:
             yield rows, outputs.result()
     finally:
         pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(cores)  # threads that start later would take the workers' setting
+        torch.set_num_threads(usual_threads)  # threads that start later would take the workers' setting
 
 
 def _prepare_thread() -> None:

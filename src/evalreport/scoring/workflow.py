@@ -24,12 +24,15 @@ from evalreport.scoring.models.loading import load_model
 from evalreport.scoring.models.model import Model
 from evalreport.scoring.network import running
 from evalreport.scoring.reporting import read_predictions, report_options
-from evalreport.writers.tables import table_bytes, table_suffix
+from evalreport.writers.tables import table_bytes
 
 
 def score(given_model: Any, given_data: Any, scoring: ScoringOptions, options: Options) -> pipeline.OfOneModel:
     """Runs the model, writes its predictions if they are asked for, and reports on them."""
-    suffix = _checked_suffix(scoring.predictions, [given_model, given_data])
+    suffix = ".parquet"  # without --predictions the table is made all the same, for its hash
+    if scoring.predictions is not None:
+        suffix = scoring.predictions.suffix.lower()
+        _refuse_losing(scoring.predictions, [given_model, given_data])
     options = with_required_slices(options)
     pipeline.refuse_losing([given_model, given_data], options)
     device = chosen_device(scoring.device)
@@ -57,13 +60,9 @@ def score(given_model: Any, given_data: Any, scoring: ScoringOptions, options: O
     return with_results(document, lambda result: replace(result, model=record))
 
 
-def _checked_suffix(table_path: Path | None, inputs: list[Any]) -> str:
-    """The table's format. Without --predictions it is made all the same, for its hash."""
-    if table_path is None:
-        return ".parquet"
+def _refuse_losing(table_path: Path, inputs: list[Any]) -> None:
     files = [str(given) for given in inputs if isinstance(given, str | os.PathLike)]
     refuse_overwriting([table_path], files)
-    return table_suffix(table_path, "--predictions")
 
 
 def _check_that_they_match(model: Model, data: ModelData) -> None:

@@ -22,15 +22,18 @@ class Groups:
         self.first_rows[codes[::-1]] = np.arange(cases.rows)[::-1]
 
     def total(self, values: Floats) -> Floats:
+        """Each group's sum."""
         return np.bincount(self.codes, values).astype(np.float64, copy=False)
 
     def mean(self, values: Floats) -> Floats:
+        """Each group's mean."""
         # Taken from the first row's value, so that a group of equal scores has exactly that score.
         first = values[self.first_rows]
         means: Floats = first + self.total(values - first[self.codes]) / self.sizes
         return means
 
     def highest(self, values: Floats) -> Floats:
+        """Each group's highest value."""
         highest = np.full(len(self.sizes), -np.inf)
         np.maximum.at(highest, self.codes, values)
         return highest

@@ -40,7 +40,8 @@ def labels_by_group(cases: LabelCases, groups: Groups, method: Method) -> LabelC
     counter = _Counter(groups)
     positives, unknown = counter.rows_with(cases.true_labels), counter.rows_with(cases.unknown_labels)
     if method == "max":
-        is_unknown = (unknown > 0) > (positives > 0)  # the unknown row may be the positive one
+        # An unknown row may be the positive one. Between sparse flags, `a > b` is "a and not b".
+        is_unknown = (unknown > 0) > (positives > 0)
     else:
         _refuse_two_truths(cases, groups, counter, positives, unknown)
         is_unknown = counter.shares(unknown) >= 1

@@ -60,9 +60,10 @@ def as_mean_of_runs(result: Result, runs: Sequence[Cases], stacked: LabelEvaluat
             negatives = (counts[FP] + counts[TN]) // len(runs)
             of_label = replace(of_label, tp=tp, fp=fp, fn=of_label.support - tp, tn=negatives - fp)
             per_class[name] = of_label if are_shared else replace(of_label, threshold=None)
-        found, added = (round(int(totals[:, outcome].sum()) / len(runs)) for outcome in (TP, FP))
+        hits = round(int(totals[:, TP].sum()) / len(runs))
+        added = round(int(totals[:, FP].sum()) / len(runs))
         exact = round(int(stacked.is_right.sum()) / len(runs))
-        labels = replace(labels, found=found, missed=labels.true - found, added=added, exact_cases=exact)
+        labels = replace(labels, found=hits, missed=labels.true - hits, added=added, exact_cases=exact)
     return _with_curves(replace(result, per_class=per_class, labels=labels), stacked)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from evalreport.core.errors import UsageError
 from evalreport.core.options.batch import BatchOptions
 from evalreport.core.options.declaration import OptionSet, Setting, flag
 from evalreport.core.options.evaluation import EvaluationOptions
@@ -10,6 +11,7 @@ from evalreport.core.options.gates import GateOptions
 from evalreport.core.options.presentation import OutputOptions, PresentationOptions
 from evalreport.core.options.reading import ReadingOptions
 from evalreport.core.options.scoring import ScoringOptions
+from evalreport.core.options.study import NONE
 
 __all__ = [
     "BatchOptions",
@@ -29,6 +31,13 @@ __all__ = [
 @dataclass(frozen=True, kw_only=True)
 class Options(PresentationOptions, GateOptions, EvaluationOptions, ReadingOptions):
     """All that decides a result and how it is shown."""
+
+    def check(self) -> None:
+        """Raises a UsageError for options that have no meaning together."""
+        self.check_study()
+        self.check_diagnosis()
+        if self.intervals == "textbook" and self.runs not in (None, NONE):
+            raise UsageError("--intervals textbook cannot be used with --runs: none includes the spread between runs.")
 
     def without_gates(self) -> Self:
         """For cases that are shown but not judged, such as a training set."""

@@ -32,6 +32,8 @@ _FORMATS = ValueKind(_formats, is_repeatable=True)
 
 @dataclass(frozen=True, kw_only=True)
 class BatchOptions(OptionSet):
+    """The options of `batch` alone."""
+
     out_dir: Path | None = option(
         None, values.PATH, "DIR", "The folder for the reports, their index and their history."
     )

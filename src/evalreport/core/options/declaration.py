@@ -21,6 +21,8 @@ class Setting(enum.Enum):
 
 @dataclass(frozen=True)
 class Option:
+    """All that is declared of one option."""
+
     default: Any
     kind: ValueKind
     metavar: str
@@ -46,11 +48,14 @@ def option(
 
 
 def flag(name: str) -> str:
+    """An option's name on the command line."""
     return "--" + name.replace("_", "-")
 
 
 @dataclass(frozen=True, kw_only=True)
 class OptionSet:
+    """Options that belong together. Each field is made by `option`."""
+
     # Where none of the options that this very class declares has a meaning.
     not_for: ClassVar[tuple[Setting, ...]] = ()
 

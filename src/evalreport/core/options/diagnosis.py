@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from evalreport.core.errors import UsageError
 from evalreport.core.options import values
@@ -10,14 +9,6 @@ from evalreport.core.options.declaration import OptionSet, Setting, option
 
 EVERYTHING, NOTHING = "auto", "none"  # the two values of --by that name no column
 PERIODS = ("day", "week", "month", "quarter", "year")
-_TABLE_ENDINGS = (".xlsx", ".csv", ".parquet")
-
-
-def _table_path(value: Any) -> Path:
-    path = Path(value)
-    if path.suffix.lower() not in _TABLE_ENDINGS:
-        raise ValueError("it must end in .xlsx, .csv or .parquet")
-    return path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +32,7 @@ class DiagnosisOptions(OptionSet):
     )
     mistakes: Path | None = option(
         None,
-        values.ValueKind(_table_path, "PathLike", is_path=True),
+        values.OUTPUT_TABLE,
         "TABLE",
         "Write every mistake with all its columns to an .xlsx, .csv or .parquet file.",
         is_incidental=True,

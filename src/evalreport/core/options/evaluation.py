@@ -9,6 +9,8 @@ from evalreport.core.options.declaration import OptionSet, Setting, option
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluationOptions(OptionSet):
+    """How the intervals are made, and what is worked out beside the usual metrics."""
+
     not_for = (Setting.SAVED_RESULT,)
 
     level: float = option(0.95, values.SHARE, "LEVEL", "The level of every interval.  [default: 0.95]")

@@ -32,7 +32,7 @@ class ScoringOptions(OptionSet):
     """The options of `score` alone."""
 
     predictions: Path | None = option(
-        None, values.PATH, "TABLE", "Write the predictions to this .xlsx, .csv or .parquet file."
+        None, values.OUTPUT_TABLE, "TABLE", "Write the predictions to this .xlsx, .csv or .parquet file."
     )
     arch: str | None = option(
         None,

@@ -11,6 +11,8 @@ from evalreport.core.publishing import publisher
 
 Pairs = tuple[tuple[str, str], ...]
 
+_TABLE_ENDINGS = (".xlsx", ".csv", ".parquet")
+
 
 @dataclass(frozen=True)
 class ValueKind:
@@ -25,6 +27,7 @@ class ValueKind:
 
 
 def text(value: object) -> str:
+    """One value as text."""
     if isinstance(value, list | tuple | dict):
         raise ValueError("it takes one value")
     return str(value)
@@ -41,6 +44,7 @@ def _switch(value: object) -> bool:
 
 
 def number(value: Any) -> float:
+    """A finite number."""
     parsed = float(value)
     if not math.isfinite(parsed):
         raise ValueError("it takes a finite number")
@@ -70,6 +74,7 @@ def several(value: Any) -> tuple[str, ...]:
 
 
 def comma_list(value: object) -> tuple[str, ...]:
+    """`A,B,...` or a list, as a tuple of text."""
     if isinstance(value, str):
         return tuple(part.strip() for part in value.split(","))
     return several(value)
@@ -95,7 +100,16 @@ def _source(value: Any) -> Source:
     return Source.at(value)
 
 
+def _table_path(value: Any) -> Path:
+    path = Path(value)
+    if path.suffix.lower() not in _TABLE_ENDINGS:
+        raise ValueError("it must end in .xlsx, .csv or .parquet")
+    return path
+
+
 def one_of(*choices: str) -> ValueKind:
+    """The kind that takes just these words."""
+
     def parse(value: object) -> str:
         if value not in choices:
             raise ValueError(f"it takes {', '.join(choices)}")
@@ -115,4 +129,5 @@ COMMA_LIST = ValueKind(comma_list, "str | Iterable[Any]")
 PAIRS = ValueKind(_pairs, "str | Iterable[str] | Mapping[Any, Any]", is_repeatable=True)
 PATH = ValueKind(Path, "PathLike", is_path=True)
 PATHS = ValueKind(several, "PathLike | Iterable[PathLike]", is_repeatable=True, is_path=True)
+OUTPUT_TABLE = ValueKind(_table_path, "PathLike", is_path=True)
 INPUT_FILE = ValueKind(_source, "PathLike", is_path=True, is_input_file=True)

@@ -20,7 +20,7 @@ from evalreport.schema.context import named_columns
 from evalreport.scoring.inputs.columns import carried_columns
 from evalreport.scoring.inputs.data import Batch, ModelData, Roster, batch_size, row_ranges
 from evalreport.scoring.inputs.features import ROWS_AT_A_TIME
-from evalreport.scoring.inputs.image_steps import IMAGE_OPTIONS, IMAGES_AT_A_TIME, image_steps, stacked
+from evalreport.scoring.inputs.image_steps import IMAGE_OPTIONS, IMAGES_AT_A_TIME, asks_for_steps, image_steps, stacked
 from evalreport.scoring.inputs.selection import selected
 from evalreport.scoring.inputs.targets import as_array, could_be_labels, label_texts
 from evalreport.scoring.libraries import cause_of
@@ -55,7 +55,7 @@ class Arrays(ModelData):
     def batches(self, network: Network, options: ScoringOptions) -> Iterator[Batch]:
         self.notes.append(Note("arrays", {"inputs": self._key, "truth": self.roster().truth.name}))
         is_raw_images = self._inputs.dtype == np.uint8 and self._inputs.ndim in (3, 4)
-        wants_preprocessing = not options.chosen().keys().isdisjoint(IMAGE_OPTIONS)
+        wants_preprocessing = asks_for_steps(options)
         if not is_raw_images and wants_preprocessing:
             raise InputError(
                 f"{self.name}: preprocessing is for images of type uint8, and {self._key!r} has shape "

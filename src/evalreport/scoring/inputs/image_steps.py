@@ -49,6 +49,11 @@ class ImageSteps:
         return Note("exif-applied" if self.applies_exif else "exif-ignored", {"count": turned})
 
 
+def asks_for_steps(options: ScoringOptions) -> bool:
+    """Whether any of the options for images is given."""
+    return not options.chosen().keys().isdisjoint(IMAGE_OPTIONS)
+
+
 def is_stored_turned(image: Image.Image) -> bool:
     """Whether a viewer would turn or mirror the image."""
     return image.getexif().get(ExifTags.Base.Orientation) in _TURNING_ORIENTATIONS

@@ -21,6 +21,7 @@ from evalreport.scoring.inputs.image_steps import (
     IMAGE_OPTIONS,
     IMAGES_AT_A_TIME,
     ImageSteps,
+    asks_for_steps,
     image_steps,
     is_stored_turned,
     stacked,
@@ -204,7 +205,7 @@ class _Collator:
     """Makes a batch of a data set's cases, and prepares any Pillow images among them."""
 
     def __init__(self, network: Network, options: ScoringOptions) -> None:
-        self.wants_preprocessing = not options.chosen().keys().isdisjoint(IMAGE_OPTIONS)
+        self.wants_preprocessing = asks_for_steps(options)
         self._network = network
         self._options = options
         self._steps: ImageSteps | None = None

@@ -10,10 +10,11 @@ import torch
 from torch.export import ExportedProgram
 from torch.export.passes import move_to_device_pass
 
+from evalreport.scoring.models.model import SMALLEST_GRAPH_BATCH
+
 _ACCELERATOR = re.compile(rb'\{"type": ?"(?:cuda|mps|xpu)", ?"index": ?\w+\}')
 _CPU = b'{"type": "cpu", "index": null}'
 
-_SMALLEST_FREE_BATCH = 2  # an export assumes at least this many of a size that may vary
 _LARGEST_FREE_BATCH = 4096  # the most that we send unasked
 _BATCH_WITHIN_LIMITS = 32
 
@@ -33,7 +34,7 @@ def fixed_batch_size(program: Any) -> int | None:
     if isinstance(size, int):
         return size
     allowed = program.range_constraints[size.node.expr]
-    if allowed.lower <= _SMALLEST_FREE_BATCH and allowed.upper >= _LARGEST_FREE_BATCH:
+    if allowed.lower <= SMALLEST_GRAPH_BATCH and allowed.upper >= _LARGEST_FREE_BATCH:
         return None
     return int(min(max(allowed.lower, _BATCH_WITHIN_LIMITS), allowed.upper))
 

@@ -10,6 +10,8 @@ from evalreport.core.provenance import Note
 from evalreport.scoring.models.stored_classes import StoredClasses
 from evalreport.scoring.preprocess import Preprocess
 
+SMALLEST_GRAPH_BATCH = 2  # an export assumes at least this many of a size that may vary
+
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
