@@ -1,7 +1,10 @@
 """The cells of a multi-label table become checked `LabelCases`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +18,7 @@ from evalreport.core.provenance import Note
 from evalreport.core.scales import OVERSHOOT, in_unit_range, probabilities
 from evalreport.schema.multilabel import tags
 from evalreport.schema.multilabel.families import Family, flag_of
-from evalreport.sources.column import Column
+from evalreport.sources.column import Coded, Column
 from evalreport.sources.limits import MOST_CLASSES
 from evalreport.sources.table import Table
 from evalreport.words import labels
@@ -109,19 +112,40 @@ def _unknown(table: Table, column: Column, row: int, kind: int) -> InputError:
     )
 
 
+class _ParsedTags(NamedTuple):
+    """The tags in a column's distinct cells. The two arrays have an entry for each tag of each such cell."""
+
+    coded: Coded
+    distinct: list[str]  # tags, as they are written
+    codes: Ints  # places among those
+    cells: Ints
+
+    @classmethod
+    def of(cls, column: Column, separator: str | None) -> "_ParsedTags":
+        coded = column.coded()
+        code_of: defaultdict[str, int] = defaultdict(count().__next__)
+        codes: list[int] = []
+        sizes = []
+        for text in coded.texts:
+            in_cell = tags.tags_in(text, separator)
+            codes.extend(map(code_of.__getitem__, in_cell))
+            sizes.append(len(in_cell))
+        return cls(coded, list(code_of), np.array(codes, np.intp), np.arange(len(sizes)).repeat(sizes))
+
+
 class TagReader:
     """Columns of tags, each distinct cell of which is parsed once. Tags that differ in letter case alone are one."""
 
     def __init__(self, table: Table, columns: Sequence[Column], separator: str | None) -> None:
         self._table = table
-        self._tags = {column: [tags.tags_in(text, separator) for text in column.coded().texts] for column in columns}
+        self._tags = {column: _ParsedTags.of(column, separator) for column in columns}
 
     def occurring(self, columns: Sequence[Column]) -> list[str]:
         """Every tag of these columns, in their natural order."""
-        as_written = dict.fromkeys(tag for column in columns for cell in self._tags[column] for tag in cell)
         spellings: dict[str, str] = {}
-        for tag in as_written:
-            spellings.setdefault(labels.folded(tag), labels.spelling(tag))
+        for column in columns:
+            for tag in self._tags[column].distinct:
+                spellings.setdefault(labels.folded(tag), labels.spelling(tag))
         if len(spellings) > MOST_CLASSES:
             cause = f"it has {len(spellings):,} different tags, and the limit is {MOST_CLASSES:,}."
             raise self._table.error(public(f"{cause}\nList the labels to evaluate with --classes."))
@@ -129,16 +153,14 @@ class TagReader:
 
     def marks(self, family: Family, names: Sequence[str]) -> Marks:
         """Tags that are none of `names` are counted in a note. Among cells in brackets, a blank one is no list."""
-        places = _Places(names)
         matrices, gaps, left_out = [], {}, 0
         for column in family.columns:
-            coded = column.coded()
-            cells = self._tags[column]
-            label_of_tag = np.array([places[tag] for cell in cells for tag in cell], np.intp)
-            cell_of_tag = np.arange(len(cells)).repeat([len(cell) for cell in cells])
+            coded, distinct, codes, cell_of_tag = self._tags[column]
+            label_of_tag = _places(distinct, names)[codes]
             is_listed = label_of_tag >= 0
             left_out += int(coded.counts()[cell_of_tag[~is_listed]].sum())
-            by_cell = label_matrix(label_of_tag[is_listed], cell_of_tag[is_listed], (len(names), len(cells)))
+            shape = len(names), len(coded.texts)
+            by_cell = label_matrix(label_of_tag[is_listed], cell_of_tag[is_listed], shape)
             matrices.append(by_cell[:, coded.codes])
             if all(tags.is_bracketed(text) for text in coded.texts if text) and any(coded.texts):
                 gaps[column] = coded.where(not text for text in coded.texts)
@@ -147,16 +169,13 @@ class TagReader:
         return Marks(present, _empty_like(present), gaps, notes)
 
 
-class _Places(dict[str, int]):
+def _places(written: Sequence[str], names: Sequence[str]) -> Ints:
     """Each tag's label, or -1."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._by_folded = {labels.folded(name): place for place, name in enumerate(names)}
-        self._by_loose = {labels.loose(name): place for place, name in enumerate(names)}
-
-    def __missing__(self, tag: str) -> int:
-        self[tag] = self._by_folded.get(labels.folded(tag), self._by_loose.get(labels.loose(tag), -1))
-        return self[tag]
+    by_folded = {labels.folded(name): place for place, name in enumerate(names)}
+    by_loose = {labels.loose(name): place for place, name in enumerate(names)}
+    return np.array(
+        [by_folded.get(labels.folded(tag), by_loose.get(labels.loose(tag), -1)) for tag in written], np.intp
+    )
 
 
 def numbers_in(table: Table, family: Family) -> tuple[Floats, dict[Column, Bools]]:

@@ -169,10 +169,13 @@ def _of_tags(table: Table, options: ReadingOptions) -> LabelColumns | None:
     separator = tags.separator_of(texts)
     if separator is None and not is_listed and not any(map(tags.is_bracketed, texts)):
         separator = tags.SPACE
-    names = sorted({tag for text in truth.coded().texts for tag in tags.tags_in(text, separator)})
     taken = {truth, *(column for family in predictions for column in family.columns)}
     free = [column for column in table.columns if column not in taken]
-    by_label = _outputs_by_tag(table, families_of(free), list(options.classes) or names, options)
+    families = families_of(free)
+    names = list(options.classes)
+    if families and not names:
+        names = sorted({tag for text in truth.coded().texts for tag in tags.tags_in(text, separator)})
+    by_label = _outputs_by_tag(table, families, names, options)
     if not predictions and not by_label:
         return None
     if is_spaced and not is_told:

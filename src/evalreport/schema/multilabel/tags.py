@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from evalreport.sources.column import Column
+from evalreport.sources.limits import MOST_CLASSES
 from evalreport.words import labels
 
 SPACE = " "
@@ -18,6 +19,7 @@ _BRACKETED = re.compile(
     r"\[(.*)\]|\((.*)\)|\{(.*)\}|(?:array|tensor)\(\[(.*)\](?:, *\w+=.*)?\)|frozenset\(\{(.*)\}\)|(?:frozen)?set\(()\)",
     re.DOTALL,
 )
+_CLOSING_BRACKETS = ")]}"
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _NUMBERS = re.compile(r"\d+(?: \d+)+")
 _NUMBERS_WITH_COMMAS = re.compile(r"\d+(?:, ?\d+){2,}")
@@ -48,7 +50,7 @@ def tags_in(text: str, separator: str | None) -> list[str]:
         parts = text.split()
     else:
         parts = text.split(separator)
-    return [part.strip() for part in parts if part.strip()]
+    return list(filter(None, map(str.strip, parts)))
 
 
 def _unquoted(literal: str) -> str:
@@ -62,7 +64,9 @@ def _unquoted(literal: str) -> str:
 
 def separator_of(texts: Sequence[str]) -> str | None:
     """The mark that parts the tags of cells without brackets, if any has one."""
-    joined = "".join(text for text in texts if not is_bracketed(text))
+    joined = "".join(texts)
+    if any(bracket in joined for bracket in _CLOSING_BRACKETS):
+        joined = "".join(text for text in texts if not is_bracketed(text))
     return next((mark for mark in _SEPARATORS if mark in joined), None)
 
 
@@ -80,6 +84,13 @@ def holds_tags(column: Column) -> bool:
     if column.kind == "fraction":
         return any(map(_NUMBERS_WITH_COMMAS.fullmatch, column.sample.strings()))
     texts = column.coded().texts
+    # More cells than there can be classes are evidence enough, and tags often make a new cell in every row.
+    if len(texts) > MOST_CLASSES and _list_tags(texts[:MOST_CLASSES]):
+        return True
+    return _list_tags(texts)
+
+
+def _list_tags(texts: Sequence[str]) -> bool:
     if any(len(tags_in(text, None)) != 1 for text in texts if is_bracketed(text)):
         return True
     if any(_NUMBERS.fullmatch(text) for text in texts):
