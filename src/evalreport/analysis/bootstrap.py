@@ -3,21 +3,26 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from evalreport.analysis.catalog import METRICS, ROC_AUC
+from evalreport.analysis.catalog import AVERAGE_PRECISION, METRICS, ROC_AUC, ROC_AUC_OVO, Average, averaged
 from evalreport.analysis.measures import Measures
 from evalreport.core.arrays import Floats
 from evalreport.core.cases import Cases, Metadata
 from evalreport.metrics import textbook
 from evalreport.metrics.estimates import Estimate, Textbook
+from evalreport.metrics.resampled_areas import ResampledAreas, resampled_areas, resampled_one_against_one
 from evalreport.metrics.sampling import Sampling
 from evalreport.results.metric import RESAMPLES
 
 Estimates = Callable[[Measures], list[Estimate]]
 Label = tuple[str, bool]  # a metric's key, and whether it is that of each class
+
+_AREAS = (ROC_AUC, AVERAGE_PRECISION)
+# These come from one sort for all the resamples. Any other metric is evaluated on each.
+FROM_ONE_SORT = {*_AREAS, *(averaged(key, average) for key in _AREAS for average in get_args(Average)), ROC_AUC_OVO}
 
 
 class Bootstrap:
@@ -42,15 +47,42 @@ class Bootstrap:
     def _resampled(self, key: str, of_class: int | None) -> Floats:
         label = key, of_class is not None
         if label not in self._values:
-            self._resample(self._family_of(label))
+            self._work_out(label)
         return self._values[label][:, of_class or 0]
+
+    def _work_out(self, label: Label) -> None:
+        if label[0] == ROC_AUC_OVO:
+            self._values[label] = resampled_one_against_one(self._cases.truth, self._ranks, self._sampling)[:, None]
+        elif label[0] in FROM_ONE_SORT:
+            for key, areas in zip(_AREAS, self._areas(), strict=True):
+                self._keep(key, areas)
+        else:
+            self._resample(self._family_of(label))
+
+    @property
+    def _ranks(self) -> Floats:
+        return self._measures_of(self._cases).ranks
+
+    def _areas(self) -> tuple[ResampledAreas, ResampledAreas]:
+        is_member = self._cases.truth == np.arange(len(self._cases.classes))[:, None]
+        both_kinds = resampled_areas(self._ranks, is_member, ~is_member, self._sampling)
+        for areas in both_kinds:
+            areas.micro[np.isnan(areas.macro)] = np.nan  # a resample of one class has no area at all
+        return both_kinds
+
+    def _keep(self, key: str, areas: ResampledAreas) -> None:
+        self._values[key, True] = areas.per_class
+        if self._cases.focus is not None:
+            self._values[key, False] = areas.per_class[:, [self._cases.focus]]
+        for average in get_args(Average):
+            self._values[averaged(key, average), False] = getattr(areas, average)[:, None]
 
     def _family_of(self, label: Label) -> dict[Label, Estimates]:
         """That metric, and the others that share its working."""
         task = Measures(self._cases, self._sampling).task
         family: dict[Label, Estimates] = {}
         for key, spec in METRICS.items():
-            if spec.needs != METRICS[label[0]].needs or not spec.has_interval:
+            if spec.needs != METRICS[label[0]].needs or not spec.has_interval or key in FROM_ONE_SORT:
                 continue
             if spec.formula and (spec.applies(task) or label == (key, False)):
                 family[key, False] = partial(_overall, spec.formula)

@@ -13,7 +13,7 @@ from evalreport.scoring.class_order import UNLABELLED
 from evalreport.scoring.inference import Scoring
 from evalreport.words import labels
 
-_DIGITS_IN_A_WORKBOOK = 16  # as openpyxl writes a number
+_DIGITS_IN_A_WORKBOOK = 16  # as XlsxWriter writes a number
 
 
 def reference_table(scoring: Scoring, suffix: str) -> pa.Table:

@@ -5,13 +5,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from evalreport.analysis import catalog
-from evalreport.analysis.bootstrap import Bootstrap, Estimates, Label
+from evalreport.analysis.bootstrap import FROM_ONE_SORT, Bootstrap, Estimates, Label
 from evalreport.analysis.evaluation import DEFAULTS, Evaluation
 from evalreport.analysis.measures import Measures
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.core.cases import Cases
 from evalreport.core.multilabel import LabelCases, cells_of, count_by_label
 from evalreport.core.options import EvaluationOptions
+from evalreport.metrics import textbook
 from evalreport.metrics.estimates import Estimate, effective_size, kish_size
 from evalreport.metrics.multilabel import by_case
 from evalreport.metrics.multilabel.calibration import LabelCalibration
@@ -19,6 +20,7 @@ from evalreport.metrics.multilabel.confusion import LabelConfusion
 from evalreport.metrics.multilabel.ranking import LabelRanker
 from evalreport.metrics.multilabel.rates import LabelRates
 from evalreport.metrics.ranking import Ranking
+from evalreport.metrics.resampled_areas import ResampledAreas, resampled_areas
 from evalreport.metrics.sampling import distinct
 
 _FEWEST_IN_A_STRATUM = 30  # a rarer set of labels is pooled with the others of its size
@@ -121,7 +123,11 @@ class LabelEvaluation(Evaluation):
         return by_case.jaccard(self.confusion)
 
     def label_ranking_average_precision(self) -> Estimate:
-        return self._ranker.label_ranking_average_precision()
+        return self.sampling.mean(self.ranking_precision_by_case(), "share")
+
+    def ranking_precision_by_case(self) -> Floats:
+        """What the label ranking average precision is the mean of."""
+        return self._ranker.precision_by_case()
 
     @cached_property
     def _ranker(self) -> LabelRanker:
@@ -143,14 +149,32 @@ class LabelEvaluation(Evaluation):
 
 
 class _LabelBootstrap(Bootstrap):
-    def _measures_of(self, drawn: Cases) -> Evaluation:
+    _cases: LabelCases
+
+    def _measures_of(self, drawn: Cases) -> LabelEvaluation:
         return LabelEvaluation(drawn)
+
+    def _work_out(self, label: Label) -> None:
+        if label[0] != catalog.LABEL_RANKING_AVERAGE_PRECISION:
+            super()._work_out(label)
+            return
+        # A case's own value is the same in every resample.
+        sampling = self._sampling
+        precisions = self._measures_of(self._cases).ranking_precision_by_case()
+        totals = sampling.by_unit(sampling.weighted(precisions))
+        sizes = sampling.by_unit(sampling.weighted(np.ones(sampling.rows)))
+        self._values[label] = textbook.resampled_ratio(totals, sizes)[:, None]
+
+    def _areas(self) -> tuple[ResampledAreas, ResampledAreas]:
+        is_positive = self._cases.true_labels.toarray()
+        is_negative = ~(is_positive | self._cases.unknown_labels.toarray())
+        return resampled_areas(self._ranks, is_positive, is_negative, self._sampling)
 
     def _family_of(self, label: Label) -> dict[Label, Estimates]:
         needs = catalog.METRICS[label[0]].needs
         family: dict[Label, Estimates] = {}
         for key, spec in catalog.METRICS.items():
-            if spec.needs != needs:
+            if spec.needs != needs or key in FROM_ONE_SORT:
                 continue
             if key in catalog.OF_LABELS:
                 family[key, False] = partial(_overall, key)

@@ -79,10 +79,10 @@ class LabelRanker:
         of_classes_alone = undefined("not-applicable")
         return Ranking(roc, precision_recall, of_classes_alone, of_classes_alone, sweeps, pooled if sweeps else None)
 
-    def label_ranking_average_precision(self) -> Estimate:
+    def precision_by_case(self) -> Floats:
         """For each true label of a case, the share of true ones among the labels that score as much or more.
 
-        It is averaged within each case and then over them. A case with no true label counts as 1.
+        It is averaged within each case. A case with no true label counts as 1.
         """
         assert self.ranking  # which fills in the slots. They order the scores around each positive as the scores do
         labels, rows = self._scores.shape
@@ -105,7 +105,7 @@ class LabelRanker:
 
         all_ahead = np.concatenate(list(map_columns(labels_ahead, range(0, rows, block), rows)))
         sums = np.bincount(cases, true_ahead / all_ahead, rows)
-        return self._sampling.mean(np.where(true_counts > 0, sums / np.maximum(true_counts, 1), 1.0), "share")
+        return np.where(true_counts > 0, sums / np.maximum(true_counts, 1), 1.0)
 
     def _sort_once(self, label: int) -> _RankedLabel | None:
         order, ordered = sorting(self._scores[label])
