@@ -5,6 +5,7 @@ under every swap, and so does the influence of each output on the pooled metric.
 first output less that of its second. The leans add up to the difference, or nearly, and a swap only flips one's sign.
 """
 
+import math
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -18,8 +19,8 @@ from evalreport.core.arrays import Bools, Floats
 from evalreport.core.cases import Cases, Metadata
 from evalreport.core.multilabel import LabelCases, one_after_another
 from evalreport.core.task import Needs
-from evalreport.metrics.estimates import Estimate, sum_of_squares
-from evalreport.metrics.pairs import influence_test, paired_difference, student_test
+from evalreport.metrics.estimates import Estimate, carrying_cases
+from evalreport.metrics.pairs import influence_on_difference, influence_test, paired_difference, student_test
 from evalreport.metrics.sign_flips import sign_flip_test
 from evalreport.metrics.significance import NO_DIFFERENCE, mcnemar
 from evalreport.results.metric import ENOUGH_FOR_DELONG, Difference
@@ -103,9 +104,7 @@ def _is_large_sample(evaluation: Evaluation, key: str, a: Estimate, b: Estimate)
         return False
     if evaluation.sampling.is_simple and _score_form(key) == "ranked-by-class":
         return True  # no one case can move such an area far
-    assert a.influence is not None and b.influence is not None
-    squares = (a.influence - b.influence) ** 2
-    return bool(squares.sum() ** 2 > _ENOUGH_FOR_ANY_TEST * sum_of_squares(squares))
+    return _ENOUGH_FOR_ANY_TEST < carrying_cases(influence_on_difference(a, b)) < math.inf
 
 
 def _score_form(key: str) -> ScoreForm:

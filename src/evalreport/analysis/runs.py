@@ -116,6 +116,7 @@ def _mean(estimates: Sequence[Estimate]) -> Estimate:
         freedom=max(round(freedom), 1) if math.isfinite(freedom) else None,
         influence=influence,
         bias=float(np.mean([estimate.bias for estimate in estimates])),
+        setback=float(np.mean([estimate.setback for estimate in estimates])),
         grain=max(estimate.step for estimate in estimates),
     )
 

@@ -1,5 +1,6 @@
 """A metric's value, with what is needed to put an interval around it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,8 +10,11 @@ import numpy as np
 from evalreport.core.arrays import Floats, Ints
 
 # What sort of number a value is, which decides the form of its interval. In a share one case can be wholly wrong, as
-# in a proportion. In a graded share, such as the Brier score, it seldom is. An area is an AUC.
-IntervalScale = Literal["proportion", "share", "graded", "area", "agreement", "loss", "ratio", "free"]
+# in a proportion. In a graded share, such as the Brier score, it seldom is. An area is an AUC, a precision is an
+# average precision, and a slope is that of calibration.
+IntervalScale = Literal[
+    "proportion", "share", "graded", "area", "precision", "agreement", "loss", "ratio", "slope", "free"
+]
 
 # Influences that cancel exactly on paper leave rounding of about this size.
 NO_VARIANCE = 1e-26
@@ -58,14 +62,14 @@ class Estimate:
     grain: float | None = None  # how far one more independent miss would move it, where that is not span / size
     rows_in_a_miss: float = 1.0  # with groups, how many rows tend to go wrong together
     bias: float = 0.0  # how far it tends to lie above the true value, in samples of this size
-    blind_spots: tuple[
-        EstimatePart, ...
-    ] = ()  # classes whose own cases show no spread, so that the variance misses them
+    setback: float = 0.0  # how far it would fall with the worst misses that a sample can lack, at 95%
+    tail_freedom: float | None = None  # Satterthwaite's, where a few cases may make up most of the variance
+    blind_spots: tuple[EstimatePart, ...] = ()  # classes whose cases show no spread, so that the variance misses them
     textbook: Textbook | None = None  # where that kind of interval is asked for
 
     def moved_to(self, value: float) -> "Estimate":
         """For a value that is made from several estimates like this one: without what belongs to this one alone."""
-        return replace(self, value=value, quotient=None, blind_spots=(), textbook=None)
+        return replace(self, value=value, quotient=None, tail_freedom=None, blind_spots=(), textbook=None)
 
     @property
     def step(self) -> float:
@@ -88,6 +92,18 @@ def undefined(reason: str) -> Estimate:
 def sum_of_squares(values: Floats) -> float:
     """On this thread: `@` would wake a BLAS pool that fights our own threads."""
     return float(np.einsum("i,i", values, values, dtype=np.float64))
+
+
+def carrying_cases(influence: Floats) -> float:
+    """How many cases of equal influence would make up a variance that is as sure as theirs (Satterthwaite).
+
+    It is infinite where there is no variance.
+    """
+    squares = np.square(influence, dtype=np.float64)
+    variance = float(squares.sum())
+    if variance < NO_VARIANCE:
+        return math.inf
+    return 1 / sum_of_squares(squares / variance)
 
 
 def correlation(first: Floats, second: Floats) -> float:

@@ -16,10 +16,17 @@ Bounds = tuple[float, float]
 
 _FEW_MISSES = 3.5  # up to three, with room for an effective size that is not whole
 _LEAST_FREEDOM = 2
+_USUAL_LEVEL = 0.95
 
 # What the misses that a sample lacks would cost, as a share of the worst that a case can do, where that is under 1.
 # They were set by simulation.
-_COST_OF_A_MISS: dict[IntervalScale, float] = {"graded": 0.6, "area": 0.45, "loss": 0.6}
+_COST_OF_A_MISS: dict[IntervalScale, float] = {
+    "graded": 0.6,
+    "area": 0.45,
+    "precision": 0.7,
+    "loss": 0.75,
+    "slope": 0.5,
+}
 
 
 def interval(estimate: Estimate, level: float) -> tuple[str, float, float]:
@@ -84,8 +91,12 @@ def _reach(estimate: Estimate, level: float) -> float:
     z = quantile(level)
     if estimate.scale == "proportion" or estimate.moments()[1] < NO_VARIANCE:
         return z
-    # Fisher's expansion of Student's quantile, since importing SciPy would take longer than a small evaluation.
-    freedom = max(estimate.size - 1, _LEAST_FREEDOM)
+    return _student(z, estimate.size - 1)
+
+
+def _student(z: float, freedom: float) -> float:
+    """Fisher's expansion of Student's quantile, since importing SciPy would take longer than a small evaluation."""
+    freedom = max(freedom, _LEAST_FREEDOM)
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 
 
@@ -115,6 +126,21 @@ def _poisson_low(share: float, size: float, level: float) -> float:
     return share * max(1 - 1 / (9 * events) - one_sided / (3 * math.sqrt(events)), 0) ** 3
 
 
+def _half_a_cluster(estimate: Estimate) -> float:
+    """The correction for continuity, where misses come several rows at a time. It is 0 for independent rows."""
+    beyond_one_row = estimate.step * (1 - 1 / estimate.rows_in_a_miss)
+    return min(beyond_one_row, math.sqrt(estimate.moments()[1])) / 2
+
+
+def _reach_with_misses(estimate: Estimate, z: float) -> float:
+    """How far off a bound lies, where each further miss on the way to it adds to the variance."""
+    _, variance = estimate.moments()
+    # Only some rows of a group are confidently wrong, so these misses cluster half as much as others.
+    step = estimate.step * (1 + 1 / estimate.rows_in_a_miss) / 2
+    pull = z * z * cost_of_a_miss(estimate) * step / 2
+    return pull + math.sqrt(pull**2 + z * z * variance)
+
+
 def _share(estimate: Estimate, z: float, level: float) -> Bounds:
     """Wilson's interval, at the number of trials that would give a proportion this variance."""
     value, variance = estimate.moments()
@@ -125,6 +151,8 @@ def _share(estimate: Estimate, z: float, level: float) -> Bounds:
     growth = cost_of_a_miss(estimate) * step
     if variance < NO_VARIANCE:
         size = min(1 / growth, max(1 / step**2, 1))
+    elif estimate.freedom is not None:
+        growth *= (quantile(level) / z) ** 2  # it is no estimate, so it has no need of Student's quantile
     growth = max(growth, 1 / size)
     variance = share * (1 - share) / size
 
@@ -133,6 +161,13 @@ def _share(estimate: Estimate, z: float, level: float) -> Bounds:
         return min(by_score, _poisson_low(own_share, size, level))
 
     low, high = lowest(share), 1 - lowest(1 - share)
+    if share > 0.5:
+        high += min(_half_a_cluster(estimate) / estimate.span, (1 - high) / 2)
+    else:
+        low -= min(_half_a_cluster(estimate) / estimate.span, low / 2)
+    if estimate.tail_freedom is not None:
+        low = min(low, _score_low(share, variance, 1 / size, _student(quantile(level), estimate.tail_freedom)))
+    low = min(low, share - estimate.setback * (quantile(level) / quantile(_USUAL_LEVEL)) ** 2)
     for part in estimate.blind_spots:
         part_low, part_high = _wilson_bounds(part.value, part.size / cost_of_a_miss(estimate), quantile(level))
         low = min(low, share - math.hypot(z * math.sqrt(variance), part.share * (part.value - part_low)))
@@ -159,14 +194,25 @@ def _log(estimate: Estimate, z: float, level: float) -> Bounds:
 
 def _loss(estimate: Estimate, z: float, level: float) -> Bounds:
     """A few confident mistakes make most of a loss, so its upper bound allows for those that the sample lacks."""
-    value, variance = estimate.moments()
+    value, _ = estimate.moments()
     low, high = _log(estimate, z, level)
-    pull = z * z * cost_of_a_miss(estimate) * estimate.step / 2
-    return low, max(high, value + pull + math.sqrt(pull**2 + z * z * variance))
+    low -= min(_half_a_cluster(estimate), low / 2)
+    return low, max(high, value + _reach_with_misses(estimate, z))
+
+
+def _slope(estimate: Estimate, z: float, level: float) -> Bounds:
+    """Confident mistakes flatten a slope, so its lower bound allows for those that the sample lacks."""
+    value, _ = estimate.moments()
+    low, high = _wald(estimate, z, level)
+    # However many they are, they take it no further than 0.
+    with_misses = max(value - _reach_with_misses(estimate, z), 0.0)
+    return min(low, with_misses), high + _half_a_cluster(estimate)
 
 
 def _wald(estimate: Estimate, z: float, level: float) -> Bounds:
     value, variance = estimate.moments()
+    if estimate.tail_freedom is not None:
+        z = max(z, _student(quantile(level), estimate.tail_freedom))
     reach = z * math.sqrt(variance)
     return value - reach, value + reach
 
@@ -176,8 +222,10 @@ _BY_SCALE = {
     "share": ("wilson-effective", _share),
     "graded": ("wilson-effective", _share),
     "area": ("wilson-effective", _share),
+    "precision": ("wilson-effective", _share),
     "agreement": ("wilson-effective", _agreement),
     "loss": ("log", _loss),
     "ratio": ("log", _log),
+    "slope": ("wald", _slope),
     "free": ("wald", _wald),
 }

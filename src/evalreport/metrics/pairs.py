@@ -5,8 +5,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from evalreport.core.arrays import Floats
 from evalreport.metrics import intervals, textbook
-from evalreport.metrics.estimates import NO_VARIANCE, Estimate, correlation, sum_of_squares
+from evalreport.metrics.estimates import NO_VARIANCE, Estimate, carrying_cases, correlation, sum_of_squares
 from evalreport.metrics.intervals import Bounds
 from evalreport.metrics.significance import NO_DIFFERENCE
 from evalreport.results.metric import Difference
@@ -14,6 +15,12 @@ from evalreport.results.metric import Difference
 _UNSEEN_DISAGREEMENTS = 2  # one each way, as in Bonett and Price's interval
 _LEAST_FREEDOM = 2
 _SMALLEST_P = 1e-300
+
+
+def influence_on_difference(first: Estimate, second: Estimate) -> Floats:
+    """That of each independent row or group. Both estimates must have kept theirs."""
+    assert first.influence is not None and second.influence is not None
+    return first.influence - second.influence
 
 
 def influence_test(first: Estimate, second: Estimate) -> float:
@@ -28,14 +35,12 @@ def student_test(first: Estimate, second: Estimate) -> float:
     """The same test with Satterthwaite's degrees of freedom, which are few where a few groups carry the variance."""
     from scipy.special import stdtr
 
-    assert first.influence is not None and second.influence is not None
-    squares = (first.influence - second.influence) ** 2
-    variance = float(squares.sum())
-    if variance < NO_VARIANCE:
+    error = _standard_error(first, second)
+    if error**2 < NO_VARIANCE:
         return influence_test(first, second)
-    freedom = variance**2 / sum_of_squares(squares)
+    freedom = carrying_cases(influence_on_difference(first, second))
     gap = abs(first.moments()[0] - second.moments()[0])
-    return 2 * float(stdtr(max(freedom, _LEAST_FREEDOM), -gap / math.sqrt(variance)))
+    return 2 * float(stdtr(max(freedom, _LEAST_FREEDOM), -gap / error))
 
 
 def paired_difference(first: Estimate, second: Estimate, p: float, level: float, widest: float) -> Difference:
@@ -54,8 +59,7 @@ def paired_difference(first: Estimate, second: Estimate, p: float, level: float,
 
 
 def _standard_error(first: Estimate, second: Estimate) -> float:
-    assert first.influence is not None and second.influence is not None
-    return math.sqrt(sum_of_squares(first.influence - second.influence))
+    return math.sqrt(sum_of_squares(influence_on_difference(first, second)))
 
 
 def _joined_bounds(first: Estimate, second: Estimate, level: float) -> Bounds:

@@ -206,16 +206,25 @@ class Rates:
         return Rate(confusion, values, slopes, sizes, steps, biases, is_defined, reason, scale)
 
     def _steps(self, values: Floats, numerator: Ints, denominator: Ints) -> Floats:
-        """A case's share of the divisor. It is less where the cases that go the rarer way are all far lighter."""
+        """A case's share of the divisor. It is less where the cases that go the rarer way are all far lighter, or are
+        of a true class that is lighter, as in a case-control study."""
         confusion = self._confusion
         is_counted = denominator > 0
         steps = 1 / np.maximum(confusion.row_sizes(is_counted), 1)
         is_rarer = np.where(values[:, None] > 0.5, is_counted & (numerator == 0), numerator > 0)
-        rarer_totals = (confusion.totals * is_rarer).sum(axis=1)
-        seen = rarer_totals > 0
-        rarer_weights = (confusion.squares * is_rarer).sum(axis=1)[seen] / rarer_totals[seen]
-        steps[seen] = np.minimum(steps[seen], _FAR_LIGHTER * rarer_weights / (confusion.totals @ is_counted)[seen])
+        has_same_truth = is_rarer | is_rarer[:, [FN, TN, TP, FP]]
+        of_rarer = self._typical_weights(is_rarer)
+        of_a_miss = self._typical_weights(has_same_truth).clip(of_rarer, _FAR_LIGHTER * of_rarer)
+        seen = of_rarer > 0
+        steps[seen] = np.minimum(steps[seen], of_a_miss[seen] / (confusion.totals @ is_counted)[seen])
         return steps
+
+    def _typical_weights(self, outcomes: Bools) -> Floats:
+        """For each class, the mean weight in its chosen outcomes, where a case counts as its weight. Or else 0."""
+        totals = (self._confusion.totals * outcomes).sum(axis=1)
+        squares = (self._confusion.squares * outcomes).sum(axis=1)
+        weights: Floats = np.divide(squares, totals, out=np.zeros(len(totals)), where=totals > 0)
+        return weights
 
     def _covariances(self, slopes: Floats, denominator: Ints) -> Floats:
         """Of a ratio with its divisor, which gives its bias. A test set's class sizes may be left to chance or set

@@ -3,16 +3,12 @@
 from dataclasses import replace
 
 from evalreport.core.arrays import Floats
-from evalreport.metrics.estimates import NO_VARIANCE, Estimate, sum_of_squares
+from evalreport.metrics.estimates import Estimate, carrying_cases
 
 
 def allowing_for_clusters(estimate: Estimate, influence: Floats) -> Estimate:
     """A variance that a few cases make up is itself unsure, so Student's t gets Satterthwaite's degrees of freedom."""
-    squares = influence**2
-    variance = float(squares.sum())
-    if variance < NO_VARIANCE:
-        return estimate
-    unevenness = sum_of_squares(squares) / variance**2 - 1 / len(influence)
+    unevenness = 1 / carrying_cases(influence) - 1 / len(influence)
     if unevenness * estimate.size <= 2:
         return estimate
     return replace(estimate, grain=estimate.step, size=min(estimate.size, 1 + 2 / unevenness))
