@@ -1,6 +1,7 @@
 """The curves that a result stores, and its operating points."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from evalreport.metrics.calibration import Forecast
 from evalreport.metrics.sweep import Points, Sweep
 from evalreport.results.curves import Calibration, CurveSet
 from evalreport.results.thresholds import DecisionCurve, OperatingPoint, Thresholds
+from evalreport.transforms.thresholds import lowest_reaching
 
 
 def roc_curves(evaluation: Evaluation) -> CurveSet | None:
@@ -126,4 +128,6 @@ def _decision_curve(evaluation: Evaluation, prevalence: float | None = None) -> 
         probability = (evaluation.predicted == focus).astype(np.float64)
     else:
         return None
-    return thresholds.decision_curve(probability, evaluation.cases.truth == focus, evaluation.sampling, prevalence)
+    is_positive = evaluation.cases.truth == focus
+    reaching = partial(lowest_reaching, evaluation.cases)
+    return thresholds.decision_curve(probability, is_positive, evaluation.sampling, reaching, prevalence)

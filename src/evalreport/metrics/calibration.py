@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.core.arrays import Bools, Floats, Ints, blocks, chosen, filled, score_in_block, sort_in_place, totals_by
 from evalreport.metrics import logistic
 from evalreport.metrics.curves import rounded
-from evalreport.metrics.estimates import Estimate, undefined
+from evalreport.metrics.estimates import Estimate, IntervalScale, undefined
 from evalreport.metrics.sampling import Sampling, ValuesIn
 from evalreport.metrics.sweep import weight_reaching
 from evalreport.results.curves import Calibration, Curve, ReliabilityBin
@@ -68,8 +68,8 @@ def log_loss(truth: Ints, scores: Floats, sampling: Sampling) -> Estimate:
     if loss.size > _MANY_CASES:
         return loss
     own = filled(own_probabilities, len(truth))
-    # Had a case gone the other way, it would have cost about its log-odds.
-    cost_of_a_miss = sampling.average(abs(logistic.log_odds(own)))
+    # Had a case gone the other way, it would have cost about its log-odds against one of the other classes.
+    cost_of_a_miss = sampling.average(abs(logistic.log_odds(own))) + float(np.log(max(len(scores) - 1, 1)))
     return replace(loss, grain=loss.step * cost_of_a_miss)
 
 
@@ -98,16 +98,19 @@ def expected_calibration_error(forecast: Forecast, sampling: Sampling) -> Estima
 
 def calibration_slope(forecast: Forecast, sampling: Sampling) -> Estimate:
     """The slope of the logistic regression of the event on its log-odds."""
-    return _last_coefficient(logistic.fit_line, forecast, sampling)
+    return _last_coefficient(logistic.fit_line, forecast, sampling, "slope")
 
 
 def calibration_intercept(forecast: Forecast, sampling: Sampling) -> Estimate:
     """The intercept of that regression, with the slope held at 1."""
-    return _last_coefficient(logistic.fit_intercept, forecast, sampling)
+    return _last_coefficient(logistic.fit_intercept, forecast, sampling, "free")
 
 
 def _last_coefficient(
-    fit: Callable[[Floats, Bools, Sampling], logistic.LogisticFit | None], forecast: Forecast, sampling: Sampling
+    fit: Callable[[Floats, Bools, Sampling], logistic.LogisticFit | None],
+    forecast: Forecast,
+    sampling: Sampling,
+    scale: IntervalScale,
 ) -> Estimate:
     if forecast.happened.all() or not forecast.happened.any():
         return undefined("one-class")
@@ -115,8 +118,10 @@ def _last_coefficient(
     if fitted is None:
         return undefined("no-fit")
     size = float(sampling.sizes_by_class(forecast.happened.view(np.int8), 2).min())
-    estimate = sampling.estimate(fitted.coefficients[-1], fitted.slopes, size, "free")
-    return replace(estimate, variance=estimate.moments()[1] * fitted.understatement)
+    estimate = sampling.estimate(fitted.coefficients[-1], fitted.slopes, size, scale)
+    variance = estimate.moments()[1] * fitted.understatement
+    grain = fitted.step * estimate.rows_in_a_miss
+    return replace(estimate, variance=variance, grain=grain, tail_freedom=fitted.freedom)
 
 
 def calibration(of_class: str | None, forecast: Forecast, of_prediction: Forecast, sampling: Sampling) -> Calibration:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.core.arrays import Bools, Floats, blocks, chosen, filled
 from evalreport.core.parallel import map_blocks
-from evalreport.metrics.estimates import NO_VARIANCE, sum_of_squares
+from evalreport.metrics.estimates import NO_VARIANCE, carrying_cases, sum_of_squares
 from evalreport.metrics.sampling import Sampling
 
 EPSILON = float(np.finfo(np.float64).eps)
@@ -28,7 +28,10 @@ class LogisticFit:
 
     coefficients: Floats
     slopes: Floats
-    understatement: float  # how many times too small the variance from those slopes tends to be
+    # The rest matter only where single cases sway the fit.
+    understatement: float = 1.0  # how many times too small the variance from those slopes tends to be
+    step: float = 0.0  # how far the coefficient would move if one case went the other way
+    freedom: float | None = None  # how many cases make up the variance that the model expects
 
 
 def log_odds(probability: Floats) -> Floats:
@@ -130,13 +133,15 @@ def _fit(regression: _Regression, sampling: Sampling) -> LogisticFit | None:
 
     slopes = filled(slopes_in, sampling.rows)
     if information[0, 0] >= _WELL_INFORMED * sampling.total / sampling.size:
-        return LogisticFit(coefficients, slopes, understatement=1.0)
+        return LogisticFit(coefficients, slopes)
 
     design, residuals = regression.design(), regression.residuals(coefficients)
     pulls = sampling.weighted(np.einsum("k,ki->i", inverse_information[-1], design))
     variances = sampling.weighted(_variances(residuals))
     leverages = np.einsum("ki,kl,li->i", design, inverse_information, design) * variances
-    return LogisticFit(coefficients, slopes, _understatement(pulls, residuals, leverages))
+    understatement = _understatement(pulls, residuals, leverages)
+    freedom = carrying_cases(pulls * np.sqrt(_variances(residuals)))
+    return LogisticFit(coefficients, slopes, understatement, float(abs(pulls).mean()), freedom)
 
 
 def _peak(regression: _Regression, coefficients: Floats, flat: float) -> tuple[Floats, Floats] | None:

@@ -21,7 +21,7 @@ from evalreport.core.arrays import (
     without_repeats,
 )
 from evalreport.core.parallel import for_blocks, map_columns, side_by_side
-from evalreport.metrics import macro_curve
+from evalreport.metrics import macro_curve, small_samples
 from evalreport.metrics.averages import allowing_for_small_classes
 from evalreport.metrics.estimates import Estimate, IntervalScale, size_of_average, undefined
 from evalreport.metrics.places import add_cases, new_totals, place_type, slots_among, split_places, with_positives
@@ -31,7 +31,7 @@ from evalreport.metrics.sweep import Area, Sweep
 
 AreaOf = Callable[[Sweep], Area]
 
-AREA_SCALES: dict[AreaOf, IntervalScale] = {Sweep.roc_area: "area", Sweep.precision_recall_area: "share"}
+AREA_SCALES: dict[AreaOf, IntervalScale] = {Sweep.roc_area: "area", Sweep.precision_recall_area: "precision"}
 
 
 @dataclass(frozen=True)
@@ -195,7 +195,7 @@ class _Ranker:
 
         for_blocks(add_up, blocks(len(slopes)))
         estimate = self._sampling.estimate(area.value, slopes, scale=AREA_SCALES[area_of])
-        return replace(estimate, bias=area.allowances.bias)
+        return area.allowances.added_to(estimate)
 
     def _areas(self, area_of: AreaOf) -> Areas:
         """All but the pooled one."""
@@ -217,14 +217,13 @@ class _Ranker:
             estimate = Estimate(area.value, ranked.sweep.variance_of(area), size, scale)
         else:
             estimate = sampling.estimate(area.value, looked_up(area.slopes, ranked.places), size, scale)
-        return area.allowances.added_to(replace(estimate, grain=max(estimate.step, self._heaviest_share(index))))
+        return area.allowances.added_to(replace(estimate, grain=max(estimate.step, self._share_of_a_miss(index))))
 
-    def _heaviest_share(self, index: int) -> float:
-        """As in Fay and Feuer's interval, the miss that a weighted sample lacks is as heavy as its heaviest case."""
+    def _share_of_a_miss(self, index: int) -> float:
         weights = self._sampling.weights
         if weights is None:
             return float(1 / self._class_totals[index])
-        return float(weights.compress(self._truth == index).max() / self._class_totals[index])
+        return small_samples.share_of_a_miss(weights, self._truth == index, self._scores[index])
 
     def _size(self, shares: Floats) -> float:
         """With two classes each area is the other's mirror, so their mean rests on the smaller class alone."""
@@ -234,8 +233,8 @@ class _Ranker:
 
     def _average(self, classes: list[Estimate], shares: Floats, value: float, slopes: Floats) -> Estimate:
         scale = classes[shares.argmax()].scale
-        bias = float(shares @ [estimate.bias for estimate in classes])
-        average = replace(self._sampling.estimate(value, slopes, self._size(shares), scale), bias=bias)
+        average = self._sampling.estimate(value, slopes, self._size(shares), scale)
+        average = small_samples.of_classes(average, classes, shares)
         return allowing_for_small_classes(average, shares, _values(classes), self._class_sizes)
 
     def _macro(self, classes: list[Estimate], slopes: Floats) -> Estimate:

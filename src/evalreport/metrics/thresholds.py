@@ -1,6 +1,6 @@
 """Two classes: what other thresholds would give, and what the model is worth in use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -78,20 +78,26 @@ def _standing(sweep: Sweep, stretch: Stretch) -> tuple[list[int], list[int], tup
 
 
 def decision_curve(
-    probability: Floats, is_positive: Bools, sampling: Sampling, prevalence: float | None = None
+    probability: Floats,
+    is_positive: Bools,
+    sampling: Sampling,
+    lowest_reaching: Callable[[float], float],
+    prevalence: float | None = None,
 ) -> DecisionCurve:
     """Vickers and Elkin's net benefit at each threshold probability, here or where that share is positive.
 
     In another population the sensitivity and specificity at each threshold are taken to stay as they are here.
+    `lowest_reaching` gives the lowest saved probability that is meant to reach a threshold.
     """
     thresholds = np.arange(1, 100) / 100
     if prevalence is None:
         prevalence = sampling.average(is_positive)
     else:
         thresholds = (thresholds * min(1.0, _HIGHEST_THRESHOLD * prevalence)).round(12)
+    cuts = np.array([lowest_reaching(threshold) for threshold in thresholds.tolist()])
 
     def share_flagged(among: Bools) -> Floats:
-        flagged = weight_reaching(chosen(probability, among), sampling.weights_of(among), thresholds)
+        flagged = weight_reaching(chosen(probability, among), sampling.weights_of(among), cuts)
         return flagged / sampling.total_of(among)
 
     harm = (1 - prevalence) * thresholds / (1 - thresholds)

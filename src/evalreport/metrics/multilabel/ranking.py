@@ -8,6 +8,7 @@ import numpy as np
 from evalreport.core.arrays import Floats, Ints, sorting
 from evalreport.core.multilabel import LabelMatrix, cases_with, cells_of, count_by_case, count_by_label, has_label
 from evalreport.core.parallel import map_columns
+from evalreport.metrics import small_samples
 from evalreport.metrics.averages import allowing_for_small_classes
 from evalreport.metrics.estimates import Estimate, size_of_average, undefined
 from evalreport.metrics.multilabel.clusters import allowing_for_clusters
@@ -133,8 +134,9 @@ class LabelRanker:
         if not sampling.is_simple:
             sampling = replace(sampling, truth=is_positive + 2 * (slots == _UNKNOWN))
             size = min(sampling.size_of(is_positive), sampling.size_of(is_negative))
-        weights = sampling.weights_of(members)
-        heaviest_share = 1 / len(members) if weights is None else float(weights.max() / weights.sum())
+        miss_share = 1 / len(members)
+        if sampling.weights is not None:
+            miss_share = small_samples.share_of_a_miss(sampling.weights[order], is_positive[order], ordered)
         estimates = {}
         slopes = {}
         for area_of, scale in AREA_SCALES.items():
@@ -142,7 +144,7 @@ class LabelRanker:
             slopes[area_of] = np.append(area.negative_slopes, 0).take(slots)
             slopes[area_of][members] = area.positive_slopes[own_thresholds]
             estimate = sampling.estimate(area.value, slopes[area_of], size, scale)
-            estimates[area_of] = area.allowances.added_to(replace(estimate, grain=max(estimate.step, heaviest_share)))
+            estimates[area_of] = area.allowances.added_to(replace(estimate, grain=max(estimate.step, miss_share)))
         return _RankedLabel(sweep, estimates, slopes)
 
     def _pooled_sweep(self) -> Sweep | None:
@@ -167,8 +169,8 @@ class LabelRanker:
         size = min(size_of_average(shares, sizes), self._labelled_size)
         estimate = self._sampling.estimate(value, slopes, size, labels[shares.argmax()].scale)
         estimate = allowing_for_clusters(estimate, self._sampling.by_unit(self._sampling.weighted(slopes)))
-        bias = float(shares @ [label.bias for label in labels])
-        return allowing_for_small_classes(replace(estimate, bias=bias), shares, values, sizes)
+        estimate = small_samples.of_classes(estimate, labels, shares)
+        return allowing_for_small_classes(estimate, shares, values, sizes)
 
     def _weighted(self, labels: list[Estimate], shares: Floats, slopes: Floats) -> Estimate:
         values = _values(labels)
