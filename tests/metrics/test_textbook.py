@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from populations import Population
 from pytest import approx
 from scipy import stats
 
-from evalreport import compare, evaluate
+from evalreport import compare, evaluate, evaluate_file
 from evalreport.analysis.evaluation import Evaluation
+from evalreport.core.errors import InputError
 from evalreport.core.options import EvaluationOptions
 from evalreport.report.language import Language
 from evalreport.report.sections import interval_words
@@ -86,3 +88,25 @@ def test_a_flawless_model_is_compared_by_the_textbook(tmp_path):
     accuracy = comparison.differences["a"]["b"]["accuracy"]
     assert (accuracy.method, accuracy.p) == ("bootstrap", approx(2 / 2**8))
     assert 0 < accuracy.low < 1 / 3 < accuracy.high
+
+
+@pytest.mark.parametrize(
+    ("rows", "classes", "slices", "words"),
+    [
+        (200_001, 2, 2, "up to 200,000 rows, and here are 200,001"),
+        (10_001, 500, 2, "up to 5,000,000 scores, and here are 5,000,500"),
+        (404, 2, 101, "up to 100 slices, and here are 101"),
+    ],
+)
+def test_what_would_take_minutes_to_resample_is_refused(rows, classes, slices, words):
+    truth = np.arange(rows) % classes
+    sites = np.char.add("site ", (np.arange(rows) % slices).astype(str))
+    scores = np.full((rows, classes), 1 / classes)
+    with pytest.raises(InputError, match=words):
+        evaluate(truth, truth, scores=scores, by={"site": sites}, intervals="textbook")
+
+
+def test_too_many_periods_to_resample_are_refused():
+    table = pd.DataFrame({"y_true": np.arange(101) % 2, "y_pred": 1, "day": pd.date_range("2026-01-01", periods=101)})
+    with pytest.raises(InputError, match="up to 100 periods, and here are 101"):
+        evaluate_file(table, time="day", every="day", intervals="textbook")

@@ -11,6 +11,7 @@ from evalreport.analysis.catalog import AVERAGE_PRECISION, METRICS, ROC_AUC, ROC
 from evalreport.analysis.measures import Measures
 from evalreport.core.arrays import Floats
 from evalreport.core.cases import Cases, Metadata
+from evalreport.core.errors import InputError, message, public
 from evalreport.metrics import textbook
 from evalreport.metrics.estimates import Estimate, Textbook
 from evalreport.metrics.resampled_areas import ResampledAreas, resampled_areas, resampled_one_against_one
@@ -23,6 +24,33 @@ Label = tuple[str, bool]  # a metric's key, and whether it is that of each class
 _AREAS = (ROC_AUC, AVERAGE_PRECISION)
 # These come from one sort for all the resamples. Any other metric is evaluated on each.
 FROM_ONE_SORT = {*_AREAS, *(averaged(key, average) for key in _AREAS for average in get_args(Average)), ROC_AUC_OVO}
+
+# Each keeps a run to a few minutes. Every slice and period has resamples of its own.
+_LIMITS = {"rows": 200_000, "scores": 5_000_000, "slices": 100, "periods": 100}
+
+
+def refuse_too_large(cases: Cases) -> None:
+    """Raises an InputError, before any work, where these cases would take too long to resample."""
+    refuse_beyond_limit(cases.rows, "rows")
+    if cases.scores is not None:
+        refuse_beyond_limit(cases.scores.size, "scores")
+    refuse_beyond_limit(sum(len(column.names) for column in cases.metadata.slices.values()), "slices")
+
+
+def refuse_beyond_limit(count: int, what: Literal["rows", "scores", "slices", "periods"]) -> None:
+    """Raises an InputError where there are too many of those."""
+    if count <= _LIMITS[what]:
+        return
+    raise InputError(
+        message(
+            "--intervals textbook resamples the cases {resamples:,} times, so it takes up to {limit:,} {what}, "
+            "and here are {count:,}.\nLeave it out: the default intervals need no resampling.",
+            resamples=RESAMPLES,
+            limit=_LIMITS[what],
+            what=public(what),
+            count=count,
+        )
+    )
 
 
 class Bootstrap:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
-from evalreport.analysis.bootstrap import Bootstrap
+from evalreport.analysis.bootstrap import Bootstrap, refuse_too_large
 from evalreport.analysis.catalog import ACCURACY, METRICS, PER_CLASS
 from evalreport.analysis.measures import Measures
 from evalreport.core.arrays import Ints
@@ -23,6 +23,8 @@ class Evaluation(Measures):
     def __init__(self, cases: Cases, options: EvaluationOptions = DEFAULTS, paired: bool = False) -> None:
         cases = cases.known_only()
         is_textbook = options.intervals == "textbook"
+        if is_textbook:
+            refuse_too_large(cases)
         sampling = Sampling(cases.rows, cases.groups, cases.weights, options.level, paired, is_textbook, cases.truth)
         super().__init__(cases, sampling)
         self.options = options

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalreport.analysis import catalog
+from evalreport.analysis.bootstrap import refuse_beyond_limit
 from evalreport.analysis.diagnosis.decline import decline
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.arrays import Ints
@@ -57,6 +58,8 @@ def timeline(evaluation: Evaluation, dates: CaseDates) -> Timeline:
                 limit=_MOST_PERIODS,
             )
         )
+    if evaluation.sampling.is_textbook:
+        refuse_beyond_limit(len(periods.names), "periods")
     measured = {first_day: _measured(evaluation.subset(rows)) for first_day, rows in periods.rows_by_name().items()}
     return Timeline(TimeAxis(dates.column, every, undated_rows), measured, decline(evaluation, periods))
 
