@@ -38,6 +38,11 @@ def test_net_benefit():
     assert curve.treat_all[place] == approx(0.5 - 0.5 / 4)
 
 
+def test_a_float32_score_reaches_the_threshold_that_it_was_saved_as():
+    curve = evaluate([1, 1, 0, 0], scores=np.float32([0.7, 0.9, 0.1, 0.2])).thresholds.decision
+    assert curve.model[curve.thresholds.index(0.7)] == approx(0.5)
+
+
 def test_a_yes_or_no_test_has_a_decision_curve_too():
     curve = evaluate([1] * 20 + [0] * 80, [1] * 15 + [0] * 65 + [1] * 20).thresholds.decision
     assert curve.model[curve.thresholds.index(0.2)] == approx((15 - 20 / 4) / 100)

@@ -8,6 +8,7 @@ import math
 from dataclasses import replace
 from functools import cache
 from statistics import NormalDist
+from typing import NamedTuple
 
 from evalreport.metrics.estimates import NO_VARIANCE, Estimate, IntervalScale, Quotient, effective_size
 from evalreport.results.metric import Metric
@@ -19,8 +20,8 @@ _LEAST_FREEDOM = 2
 _USUAL_LEVEL = 0.95
 
 # What the misses that a sample lacks would cost, as a share of the worst that a case can do, where that is under 1.
-# They were set by simulation.
-_COST_OF_A_MISS: dict[IntervalScale, float] = {
+# They were set by simulation, and the Method section states them.
+COST_OF_A_MISS: dict[IntervalScale, float] = {
     "graded": 0.6,
     "area": 0.45,
     "precision": 0.7,
@@ -41,7 +42,7 @@ def interval(estimate: Estimate, level: float) -> tuple[str, float, float]:
 
 def cost_of_a_miss(estimate: Estimate) -> float:
     """What a miss that the sample lacks would cost, in the estimate's steps."""
-    return _COST_OF_A_MISS.get(estimate.scale, 1.0)
+    return COST_OF_A_MISS.get(estimate.scale, 1.0)
 
 
 def wilson(share: float, size: float, level: float) -> Metric:
@@ -141,37 +142,67 @@ def _reach_with_misses(estimate: Estimate, z: float) -> float:
     return pull + math.sqrt(pull**2 + z * z * variance)
 
 
-def _share(estimate: Estimate, z: float, level: float) -> Bounds:
-    """Wilson's interval, at the number of trials that would give a proportion this variance."""
+class _Trials(NamedTuple):
+    """A bounded metric as a share of independent trials."""
+
+    share: float
+    size: float  # which would give a proportion the metric's variance
+    growth: float  # of that variance with further misses; see `_score_low`
+
+    @property
+    def variance(self) -> float:
+        return self.share * (1 - self.share) / self.size
+
+    def lowest(self, z: float, level: float) -> float:
+        """The lower bound, however the variance grows on the way to it."""
+        as_a_proportion = _score_low(self.share, self.variance, 1 / self.size, z)
+        with_misses = _score_low(self.share, self.variance, self.growth, z)
+        return min(as_a_proportion, with_misses, _poisson_low(self.share, self.size, level))
+
+    def highest(self, z: float, level: float) -> float:
+        """The upper bound, likewise."""
+        return 1 - self._replace(share=1 - self.share).lowest(z, level)
+
+
+def _as_trials(estimate: Estimate, z: float, level: float) -> _Trials:
     value, variance = estimate.moments()
-    share = min(max(value / estimate.span, 0.0), 1.0)
     step = estimate.step / estimate.span
-    # A handful of cases can agree by luck, and one always does. So n of them never pass for more than n² trials.
-    size = min(effective_size(estimate), max(1 / step**2, 1))
     growth = cost_of_a_miss(estimate) * step
+    size = effective_size(estimate)
     if variance < NO_VARIANCE:
-        size = min(1 / growth, max(1 / step**2, 1))
+        size = 1 / growth
     elif estimate.freedom is not None:
         growth *= (quantile(level) / z) ** 2  # it is no estimate, so it has no need of Student's quantile
-    growth = max(growth, 1 / size)
-    variance = share * (1 - share) / size
+    # A handful of cases can agree by luck, and one always does. So n of them never pass for more than n² trials.
+    size = min(size, max(1 / step**2, 1))
+    share = min(max(value / estimate.span, 0.0), 1.0)
+    return _Trials(share, size, max(growth, 1 / size))
 
-    def lowest(own_share: float) -> float:
-        by_score = min(_score_low(own_share, variance, rate, z) for rate in (1 / size, growth))
-        return min(by_score, _poisson_low(own_share, size, level))
 
-    low, high = lowest(share), 1 - lowest(1 - share)
-    if share > 0.5:
-        high += min(_half_a_cluster(estimate) / estimate.span, (1 - high) / 2)
+def _share(estimate: Estimate, z: float, level: float) -> Bounds:
+    """Wilson's interval at the effective sample size, widened by each allowance that the estimate carries."""
+    trials = _as_trials(estimate, z, level)
+    low, high = trials.lowest(z, level), trials.highest(z, level)
+
+    # The arm towards the middle of the range has its further misses, so only the other needs this.
+    continuity = _half_a_cluster(estimate) / estimate.span
+    if trials.share > 0.5:
+        high += min(continuity, (1 - high) / 2)
     else:
-        low -= min(_half_a_cluster(estimate) / estimate.span, low / 2)
+        low -= min(continuity, low / 2)
+
     if estimate.tail_freedom is not None:
-        low = min(low, _score_low(share, variance, 1 / size, _student(quantile(level), estimate.tail_freedom)))
-    low = min(low, share - estimate.setback * (quantile(level) / quantile(_USUAL_LEVEL)) ** 2)
+        t = _student(quantile(level), estimate.tail_freedom)
+        low = min(low, _score_low(trials.share, trials.variance, 1 / trials.size, t))
+    setback = estimate.setback * (quantile(level) / quantile(_USUAL_LEVEL)) ** 2
+    low = min(low, trials.share - setback)
+
+    reach = z * math.sqrt(trials.variance)
     for part in estimate.blind_spots:
         part_low, part_high = _wilson_bounds(part.value, part.size / cost_of_a_miss(estimate), quantile(level))
-        low = min(low, share - math.hypot(z * math.sqrt(variance), part.share * (part.value - part_low)))
-        high = max(high, share + math.hypot(z * math.sqrt(variance), part.share * (part_high - part.value)))
+        low = min(low, trials.share - math.hypot(reach, part.share * (part.value - part_low)))
+        high = max(high, trials.share + math.hypot(reach, part.share * (part_high - part.value)))
+
     low -= max(estimate.bias, 0)
     high -= min(estimate.bias, 0)
     return max(low, 0) * estimate.span, min(high, 1) * estimate.span

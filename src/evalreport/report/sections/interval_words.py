@@ -12,6 +12,8 @@ from evalreport.results.result import Result
 # The sentences that are needed only where some result has one of these metrics.
 _PARTICULAR = {
     "areas": (catalog.ROC_AUC_MACRO,),
+    "precision": (catalog.AVERAGE_PRECISION_MACRO,),
+    "brier": (catalog.BRIER, catalog.BRIER_MACRO),
     "ratios": (catalog.LR_POSITIVE, catalog.LR_NEGATIVE),
     "log_loss": (catalog.LOG_LOSS,),
     "fit": (catalog.CALIBRATION_SLOPE, catalog.CALIBRATION_INTERCEPT),
@@ -35,6 +37,8 @@ def interval_sentences(say: Language, results: Sequence[Result]) -> list[str]:
     for name, keys in _PARTICULAR.items():
         if any(_has_interval(result, key) for result in results for key in keys):
             sentences.append(say(f"intervals.{name}"))
+    if first.is_multi_label:
+        sentences.append(say("intervals.labels"))
     if first.weighting is not None:
         sentences.append(say("intervals.weighted"))
     return [*sentences, _independence(say, first, "intervals.grouped")]
