@@ -79,6 +79,76 @@ def test_features_change_no_role_and_no_value(name, rounds=6):
         assert reading(columns) == expected, list(columns)
 
 
+# The headers that name no role outright, though they can have one. `target` and `score` are not among them.
+EVERYDAY = """
+    answer gold expected reference real obs given annotation decision output out guess estimate scored class category
+    outcome diagnosis response grade risk p percent likelihood salida klasse 类别 输出
+""".split()  # noqa: SIM905
+# Their own truth or output is under such a word, so another that fits as well is a question.
+EVERYDAY_LAYOUTS = {"a correct label"} | {
+    f"two classes, {name}" for name in ("yes and no", "one against minus one", "h2o", "one model's own words")
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_feature_under_an_everyday_word_takes_no_role(name):
+    plain = LAYOUTS[name]
+    expected = reading(plain)
+    rng = np.random.default_rng(list(name.encode()))
+    for word in rng.choice([word for word in EVERYDAY if word not in plain], 8, replace=False).tolist():
+        for values in (rng.integers(0, 2, ROWS), feature(rng)):
+            try:
+                assert reading({word: values} | plain) == expected, word
+            except InputError as error:
+                assert name in EVERYDAY_LAYOUTS and "more than one column could hold" in str(error), word
+
+
+MADE = (P > 0.3) * 1
+NOISY = np.where(NOISE < 0.1, 1 - TWO.truth, TWO.truth)
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"y_score": P},
+        {"prob": np.maximum(P, 1 - P)},
+        {"teacher_prob": NOISE},
+        {"credit_score": NOISE},
+        {"predicted_visits": (NOISE * 40).astype(int)},
+        {"actual_price": (NOISE * 40).astype(int)},
+    ],
+    ids=lambda others: next(iter(others)),
+)
+@pytest.mark.parametrize("truth", ["y_true", "outcome", "y"])
+def test_everyday_words_keep_the_roles_that_nothing_else_has(truth, others):
+    roles = reading({truth: TWO.truth, "decision": MADE, **others})[0]
+    assert (roles[truth][0], roles["decision"][0]) == ("truth", "prediction")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"gold": TWO.truth, "label": NOISY, "pred": MADE},
+        {"outcome": TWO.truth, "answer": NOISY, "pred": MADE},
+        {"y_true": TWO.truth, "output": MADE, "baseline_pred": NOISY},
+    ],
+)
+def test_two_columns_that_both_fit_a_role_are_a_question(columns):
+    with pytest.raises(InputError, match="more than one column could hold"):
+        reading(columns)
+
+
+def test_an_everyday_word_can_head_the_truth_in_the_models_coding():
+    columns = {"label": np.where(TWO.truth, "ill", "well"), "class": TWO.truth, "pred": TWO.predicted, "prob": P}
+    TWO.check(evaluate_file(pd.DataFrame(columns)))
+
+
+def test_a_bare_score_that_the_predictions_contradict_is_named_and_left_out():
+    result = evaluate_file(pd.DataFrame({**BINARY, "score": NOISE}))
+    assert result.metrics["roc_auc"].value is None
+    assert findings(result)["unused-scores"].params["columns"] == ["score"]
+
+
 @pytest.mark.parametrize("name", ["category", "grade", "outcome", "target", "reference", "decision", "risk", "score"])
 def test_a_header_that_names_its_role_outright_wins_over_an_everyday_word(name):
     for values in (NOISE, (NOISE > 0.5).astype(int)):

@@ -39,7 +39,7 @@ TABLES = {
         1,
     ),
     "whose score": ({"truth": TWO.true_names, "score": P}, 1),
-    "a score that fits no reading": ({**BINARY, "score": NOISE}, 1),
+    "a score that fits no reading": ({**BINARY, "y_score": NOISE}, 1),
     "a confidence too low for three classes": ({**LABELS, "confidence": NOISE}, 1),
     "a label in doubt": ({"target": K.true_names, "label": K.true_names[::-1], **K.columns()}, 1),
     "a blank prediction": ({**LABELS, "y_pred": [None, *K.predicted[1:]]}, 1),

@@ -79,7 +79,7 @@ REFUSED = {
     "0 against -1": ({"y_true": TWO.truth, "y_pred": 2 * TWO.predicted - 1}, "negative class"),
     "whose score": ({"truth": TWO.true_names, "score": P}, "--positive"),
     "1 against 2": ({"y_true": TWO.truth + 1, "score": P}, "--positive"),
-    "a score that fits no reading": ({"y_true": TWO.truth, "y_pred": TWO.predicted, "score": NOISE}, "--score-type"),
+    "a score that fits no reading": ({"y_true": TWO.truth, "y_pred": TWO.predicted, "prob": NOISE}, "--score-type"),
     "a score that fits both": ({"y_true": TWO.truth, "y_pred": 0, "score": TWO.confidence}, "--score-type"),
     "one score for three classes": ({"y_true": K.truth, "score": NOISE}, "--score"),
     "regression": ({"actual": NOISE * 100, "predicted": NOISE[::-1] * 100}, "regression"),

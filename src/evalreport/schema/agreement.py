@@ -11,6 +11,7 @@ from evalreport.sources.column import Column
 
 BORNE_OUT = 0.9  # the agreement from which the predictions prove the columns; ties and odd rows explain the rest
 FOLLOWS = 0.95  # the AUC against the predictions; a threshold gives 1, and rounding a little less
+MADE_BY = 0.995  # the same where nothing else speaks for the score; a model's strongest feature can reach 0.95
 
 _ROWS_LOOKED_AT = 2000
 _MOST_LABELS = 1000  # the commonest ones; free-text answers can be as many as the rows

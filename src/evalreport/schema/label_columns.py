@@ -25,8 +25,9 @@ class _Claim(enum.IntEnum):
     OWN_TRUTH = 3  # actual_disease
     EVERYDAY_LABEL = 4  # category
     LABEL = 5  # label
-    EVERYDAY_TRUTH = 6  # target
-    TRUTH = 7  # y_true
+    EVERYDAY_TRUTH = 6  # answer
+    TARGET = 7  # target
+    TRUTH = 8  # y_true
 
 
 _OUTRIGHT = (_Claim.OWN_TRUTH, _Claim.LABEL, _Claim.TRUTH)
@@ -98,13 +99,18 @@ def truth_candidates(columns: Sequence[Column], outputs: Outputs | None = None) 
     if best <= _Claim.OWN_EVERYDAY_TRUTH and _could_be_a_feature(candidates[0], best, columns, outputs):
         return []
     rivals = []
-    if best in (_Claim.EVERYDAY_LABEL, _Claim.LABEL, _Claim.EVERYDAY_TRUTH):
+    if _Claim.EVERYDAY_LABEL <= best <= _Claim.TARGET:
         rivals.append(_Claim.OWN_TRUTH)
     if best == _Claim.TRUTH and not (outputs.predictions or outputs.has_scores):
-        rivals.append(_Claim.EVERYDAY_TRUTH)  # in a test log, `actual` is the model's answer and `expected` the truth
+        # In a test log, `actual` is the model's answer and `expected` the truth.
+        rivals += [_Claim.EVERYDAY_TRUTH, _Claim.TARGET]
     if best == _Claim.LABEL and not outputs.predictions:
         rivals.append(_Claim.EVERYDAY_LABEL)  # of `class` and `label`, either could be the prediction
-    return candidates + [column for column in claims if claims[column] in rivals and _are_alike(column, candidates[0])]
+    candidates += [column for column in claims if claims[column] in rivals and _are_alike(column, candidates[0])]
+    if best == _Claim.EVERYDAY_TRUTH and not holds_names(candidates[0]):
+        # `answer` or `reference` says no more than `outcome` does, where a feature could hold its values.
+        candidates += [column for column in fitting if claims.get(column) in (_Claim.EVERYDAY_LABEL, _Claim.LABEL)]
+    return candidates
 
 
 def _gives_way(column: Column, claims: dict[Column, _Claim], fitting: Sequence[Column]) -> bool:
@@ -112,7 +118,10 @@ def _gives_way(column: Column, claims: dict[Column, _Claim], fitting: Sequence[C
     is_beyond_doubt = claims[column] in _OUTRIGHT and column.header.words != ("y",)
     if column in fitting or is_beyond_doubt:
         return False
-    return any(claims[rival] in _OUTRIGHT or claims[rival] >= claims[column] for rival in fitting)
+    least = claims[column]
+    if least != _Claim.TARGET:
+        least = min(least, _Claim.EVERYDAY_LABEL)
+    return any(claims[rival] in _OUTRIGHT or claims[rival] >= least for rival in fitting)
 
 
 def _could_be_a_feature(column: Column, claim: _Claim, columns: Sequence[Column], outputs: Outputs) -> bool:
@@ -148,6 +157,8 @@ def _claim_to_truth(column: Column) -> _Claim:
 def _plain_claim(column: Column) -> _Claim:
     if column.header.says_outright("truth"):
         return _Claim.TRUTH
+    if column.header.says("target"):
+        return _Claim.TARGET
     if column.header.says("truth"):
         return _Claim.EVERYDAY_TRUTH
     if column.header.says_outright("label"):
@@ -161,7 +172,7 @@ def in_the_models_coding(truth: Column, columns: Sequence[Column], outputs: Outp
         return truth
     for column in columns:
         is_output = column.header.says("prediction", *SCORE_WORDS)
-        if not is_output and outputs.fit(column) and _same_partition(column, truth):
+        if not is_output and outputs.fit(column) and same_partition(column, truth):
             return column
     return truth
 
@@ -280,7 +291,7 @@ def _is_bare_label(column: Column, truth: Column | None) -> bool:
         return words.says("label") or words.words == ("index",)  # timm's name for its prediction
     if words.words == ("y",) and truth.header.says_outright("truth"):
         return False  # a coordinate
-    return words.says("label") and _are_alike(column, truth) and not _same_partition(column, truth)
+    return words.says("label") and _are_alike(column, truth) and not same_partition(column, truth)
 
 
 def _are_alike(column: Column, truth: Column) -> bool:
@@ -300,7 +311,7 @@ def one_reading(candidates: Sequence[Column], partners: Sequence[Column] = ()) -
     """
     shared = {name for partner in partners for name in partner.sample_labels}
     coded_alike = [column for column in candidates if column.sample_labels == shared]
-    if len(coded_alike) == 1 and all(_same_partition(coded_alike[0], other) for other in candidates):
+    if len(coded_alike) == 1 and all(same_partition(coded_alike[0], other) for other in candidates):
         return coded_alike[0]  # 0 and 1 beside 1 and 2
     if any(not same_labelling(candidates[0], other) for other in candidates[1:]):
         return None
@@ -328,7 +339,7 @@ def same_labelling(first: Column, second: Column) -> bool:
     return one.texts == other.texts or is_recoded
 
 
-def _same_partition(first: Column, second: Column) -> bool:
+def same_partition(first: Column, second: Column) -> bool:
     """Whether each label of one always goes with the same label of the other."""
     return first is second or np.array_equal(_folded(first).codes, _folded(second).codes)
 

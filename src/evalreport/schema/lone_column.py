@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalreport.core.scales import in_unit_range
-from evalreport.schema.agreement import Predictions
+from evalreport.schema.agreement import FOLLOWS, MADE_BY, Predictions
 from evalreport.schema.label_columns import holds_fractions
 from evalreport.schema.wording import class_named
 from evalreport.sources.column import Column
 from evalreport.words.headers import SCORE_WORDS
 
-_MADE_THE_PREDICTIONS = 0.995  # its AUC against them; a model's strongest feature can reach 0.95
+_ROUNDING = 0.005  # of a score with two decimals
 
 
 class Claim(enum.IntEnum):
@@ -103,6 +103,11 @@ def _own_claim(column: Column, is_outright: bool) -> Claim:
     return Claim.NONE  # pr_interval, estimated_salary
 
 
+def says_score(column: Column) -> bool:
+    """Whether its header does so more clearly than `risk` or `p`."""
+    return _claim(column, set(), may_be_bare=False) > Claim.EVERYDAY
+
+
 def _is_blank(column: Column) -> bool:
     """In every row, and not for want of calculating."""
     if column.kind != "empty" or column.uncalculated:
@@ -118,16 +123,29 @@ def is_share(column: Column) -> bool:
 
 def goes_with(column: Column, claim: Claim, predictions: Predictions, known: set[str]) -> bool:
     """Whether a score can be of the model that made the predictions. One that a feature could be must prove it."""
-    if claim >= Claim.OUTRIGHT or (claim >= Claim.SCORE and (is_share(column) or column.header.says("confidence"))):
+    if claim >= Claim.OUTRIGHT or (claim >= Claim.SCORE and column.header.says("confidence")):
         return True
-    if claim >= Claim.EVERYDAY and is_share(column) and np.nanmin(column.sample_numbers) >= 1 / max(len(known), 2):
-        return True  # the confidence in each prediction
+    if claim >= Claim.EVERYDAY and is_share(column) and _could_be_confidence(column, len(known)):
+        return True
+    if claim >= Claim.SCORE and is_share(column) and len(known) <= 2:
+        return predictions.column.distinct == 1 or predictions.separation(column) >= FOLLOWS
     return len(known) <= 2 and made_the_predictions(column, predictions)
+
+
+def _could_be_confidence(column: Column, classes: int) -> bool:
+    return could_be_top(float(np.nanmin(column.sample_numbers)), max(classes, 2))
+
+
+def could_be_top(lowest: float, classes: int) -> bool:
+    """Whether probabilities that are never under `lowest` could each be the top one, which is at least 1/K."""
+    if classes == 2:
+        return lowest >= 0.5
+    return lowest >= 1 / classes - _ROUNDING
 
 
 def made_the_predictions(column: Column, predictions: Predictions) -> bool:
     """Whether a threshold on the column gives them."""
-    return predictions.separation(column) >= _MADE_THE_PREDICTIONS
+    return predictions.separation(column) >= MADE_BY
 
 
 def same_ranking(first: Column, second: Column) -> bool:

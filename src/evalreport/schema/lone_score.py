@@ -10,13 +10,12 @@ from evalreport.core.schema import Evidence, ScoreReading
 from evalreport.schema.agreement import FOLLOWS, area_against
 from evalreport.schema.classes import ClassList
 from evalreport.schema.layout import Layout
+from evalreport.schema.lone_column import could_be_top
 from evalreport.schema.questions import choices
 from evalreport.schema.score_scale import scale_of_lone_score
 from evalreport.schema.wording import class_named
 from evalreport.words import labels
 from evalreport.words.headers import header
-
-_ROUNDING = 0.005  # of a score with two decimals
 
 
 class LoneScore:
@@ -62,13 +61,9 @@ class LoneScore:
 
     @property
     def _could_be_confidence(self) -> bool:
-        """The top one of K probabilities is at least 1/K."""
         if self._scale == "raw" or self._stated_type:
             return False
-        floor = 1 / len(self._classes)
-        if len(self._classes) != 2:
-            floor -= _ROUNDING
-        return bool(self._scores.min() >= floor)
+        return could_be_top(float(self._scores.min()), len(self._classes))
 
     def _among_many(self) -> ScoreReading | None:
         count = len(self._classes)

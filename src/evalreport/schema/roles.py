@@ -12,6 +12,7 @@ from evalreport.core.options import ReadingOptions
 from evalreport.core.schema import STUDY_USES, Evidence
 from evalreport.schema import missing
 from evalreport.schema.agreement import BORNE_OUT, Predictions
+from evalreport.schema.everyday import has_everyday_header, is_feature
 from evalreport.schema.id_column import find_id, require_id
 from evalreport.schema.label_columns import (
     bare_labels,
@@ -24,7 +25,7 @@ from evalreport.schema.label_columns import (
     truth_candidates,
 )
 from evalreport.schema.layout import Layout
-from evalreport.schema.lone_column import is_share, made_the_predictions
+from evalreport.schema.lone_column import is_share, made_the_predictions, says_score
 from evalreport.schema.patients import assign_patients
 from evalreport.schema.questions import all_at_once, which_column, with_roles_taken
 from evalreport.schema.score_choice import choose_scores, is_of_model
@@ -218,7 +219,9 @@ def bare_label_as_prediction(search: RoleSearch) -> None:
     named = list(filter(holds_names, bare))
     if named and search.truth and search.truth.header.says_outright("truth") and not search.stated_scores:
         numeric = [column for column in search.free if column.kind != "text"]
-        if choose_scores(numeric, search.known_labels(), None, []).evidence == Evidence.PATTERN:
+        choice = choose_scores(numeric, search.known_labels(), None, [])
+        could_be_features = bool(choice.lone) and not any(map(says_score, choice.lone))
+        if choice.evidence == Evidence.PATTERN or could_be_features:
             search.choose_prediction(named, Evidence.PATTERN)
 
 
@@ -342,9 +345,19 @@ RULES: tuple[Callable[[RoleSearch], None], ...] = (
 
 def find_roles(table: Table, options: ReadingOptions) -> Layout:
     """The table with each column's role. One InputError asks for all that the rules cannot settle."""
-    search = RoleSearch(table, options)
-    for rule in RULES:
-        rule(search)
+    doubtful = list(filter(has_everyday_header, table.columns))
+    search = _searched(table, options, doubtful)
+    features = [column for column in doubtful if is_feature(column, search.layout())]
+    if features != doubtful:
+        search = _searched(table, options, features)
     if search.questions:
         raise table.error(with_roles_taken(all_at_once(search.questions), search.layout()))
     return search.layout()
+
+
+def _searched(table: Table, options: ReadingOptions, features: Sequence[Column]) -> RoleSearch:
+    search = RoleSearch(table, options)
+    search.take(features)
+    for rule in RULES:
+        rule(search)
+    return search
