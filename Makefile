@@ -19,7 +19,7 @@ test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(PYTHON) scripts/lowest.py > $(LOWEST)/constraints.txt
 	$(LOWEST)/bin/pip install --quiet --no-compile --constraint $(LOWEST)/constraints.txt \
-		--editable ".$(if $(EXTRAS),[$(EXTRAS)])" $(if $(EXTRAS),lightning) openpyxl polars psutil pytest
+		--editable ".$(if $(EXTRAS),[$(EXTRAS)])" $(if $(EXTRAS),lightning) openpyxl polars psutil pypdf pytest
 	$(LOWEST)/bin/pytest $(TESTS)
 
 lint: .venv/.dev
