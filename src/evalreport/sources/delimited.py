@@ -15,14 +15,15 @@ from pyarrow import csv as arrow_csv
 
 from evalreport.core.errors import InputError, message, public
 from evalreport.core.files import Source
-from evalreport.sources.bulk import Asked, is_long_text
-from evalreport.sources.column import Column
+from evalreport.sources.bulk import FIRST_ROWS, Asked, is_long_text
+from evalreport.sources.column import Column, text_column
 from evalreport.sources.dialect import Dialect, column_names, find_dialect
 from evalreport.sources.limits import MOST_LINE_BYTES, is_excess
 from evalreport.sources.quotes import may_swallow, swallowing_cell
 from evalreport.sources.table import Table
-from evalreport.sources.text import codec_name, encoding_error, opened_text, refuse_long_text, size_of
+from evalreport.sources.text import codec_name, counted_lines, encoding_error, opened_text, size_of
 from evalreport.sources.typed import bulky_column
+from evalreport.sources.vectors import CLOSING_BRACKETS, values_in_a_cell
 from evalreport.words.headers import header
 from evalreport.words.labels import is_fraction
 
@@ -62,8 +63,8 @@ def read_delimited(source: Source, encoding: str, asked: Asked) -> Table:
 
 def _table(source: Source, stream: BinaryIO, codec: str, dialect: Dialect, asked: Asked) -> Table:
     names = column_names(dialect, source.name)
-    _refuse_excess(stream, source.name, dialect, len(names))
     long = [place for place, name in enumerate(names) if is_long_text(name, dialect.first_cells(place), asked)]
+    _refuse_excess(stream, source.name, dialect, _values_in_a_row(dialect, names, asked))
     parser = _Parser(source.name, codec, dialect, len(names), long)
     cells = parser.parse(stream)
     columns = [Column(name, cells.column(position), position) for position, name in enumerate(names)]
@@ -81,12 +82,21 @@ def _table(source: Source, stream: BinaryIO, codec: str, dialect: Dialect, asked
     return replace(table, columns=columns)
 
 
+def _values_in_a_row(dialect: Dialect, names: list[str], asked: Asked) -> int:
+    """With each score in a cell such as `[0.1, 0.9]`."""
+    values = len(names)
+    for place, (name, cell) in enumerate(zip(names, dialect.body[0], strict=False)):
+        if cell.rstrip().endswith(CLOSING_BRACKETS):
+            values += values_in_a_cell(name, text_column(dialect.first_cells(place)[:FIRST_ROWS]), asked) - 1
+    return values
+
+
 def _refuse_excess(stream: BinaryIO, file: str, dialect: Dialect, width: int) -> None:
     """The lines are counted only where the file's size leaves a doubt."""
     row_bytes = sum(len(cell) + 1 for row in dialect.body for cell in row) / len(dialect.body)
     rows = _ESTIMATE_MARGIN * size_of(stream) / row_bytes
     if is_excess(rows, rows * width):
-        refuse_long_text(stream, file, width)
+        counted_lines(stream, file, width)
 
 
 @dataclass(frozen=True)

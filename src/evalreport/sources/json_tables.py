@@ -30,7 +30,7 @@ from evalreport.sources.records import (
 )
 from evalreport.sources.stores import FIRST_ROW, ColumnStore, StoredColumn, stored_table
 from evalreport.sources.table import Table
-from evalreport.sources.text import BLOCK_BYTES, codec_name, encoding_error, opened_text, refuse_long_text
+from evalreport.sources.text import BLOCK_BYTES, codec_name, counted_lines, encoding_error, opened_text
 from evalreport.words.headers import header
 from evalreport.words.labels import listed
 
@@ -73,8 +73,8 @@ def _has_object_per_line(source: Source) -> bool:
 def _lines_table(source: Source, codec: str, asked: Asked) -> Table:
     """A row's number is its line's."""
     with opened_text(source) as stream:
-        refuse_long_text(stream, source.name)
-    store = RecordStore(source.name, partial(_line_batches, source, codec), asked)
+        lines = counted_lines(stream, source.name)
+    store = RecordStore(source.name, partial(_line_batches, source, codec), lines, asked)
     return replace(stored_table(source.name, store, asked), row_numbers=store.row_numbers)
 
 
@@ -166,7 +166,7 @@ def _records_table(file: str, records: list[Raw], asked: Asked) -> Table:
             numbers = range(start + FIRST_ROW, start + FIRST_ROW + len(texts))
             yield decoded_records(texts, range(start + 1, start + 1 + len(texts)), f"{file}, record"), numbers
 
-    return stored_table(file, RecordStore(file, batches, asked), asked)
+    return stored_table(file, RecordStore(file, batches, len(records), asked), asked)
 
 
 def _split_columns(file: str, lists: dict[str, list[Raw]]) -> dict[str, list[Raw]]:

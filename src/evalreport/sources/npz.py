@@ -1,5 +1,6 @@
 """NumPy archives, with an array for each column or for all the scores."""
 
+import io
 import math
 import zipfile
 from collections import Counter
@@ -131,13 +132,17 @@ class _NpzStore(ColumnStore):
 
     def first_cells(self, place: int) -> pa.ChunkedArray:
         member = self._members[place]
-        if member.is_by_column:
-            return _cells(_loaded(self._source, member)[:FIRST_ROWS])
-        shape = (min(self.rows, FIRST_ROWS), *member.shape[1:])
+        rows, width = min(self.rows, FIRST_ROWS), math.prod(member.shape[1:])
+        item_bytes = member.dtype.itemsize
         with _opened(self._source, member.name) as stream:
             _described(member.name, stream)
-            content = stream.read(math.prod(shape) * member.dtype.itemsize)
-        return _cells(np.frombuffer(content, member.dtype).reshape(shape))
+            if not member.is_by_column:
+                return _cells(np.frombuffer(stream.read(rows * width * item_bytes), member.dtype).reshape(rows, width))
+            tops = []
+            for _ in range(width):
+                tops.append(stream.read(rows * item_bytes))
+                stream.seek((self.rows - rows) * item_bytes, io.SEEK_CUR)
+        return _cells(np.frombuffer(b"".join(tops), member.dtype).reshape(width, rows).T)
 
     def read(self, places: Sequence[int]) -> list[pa.ChunkedArray]:
         with refusing_damage(self._source.name, _FORMAT_NAME):

@@ -17,6 +17,7 @@ from evalreport.sources.column import cell_text, joined_cells, text_column
 from evalreport.sources.limits import refuse_excess
 from evalreport.sources.stores import ColumnStore, StoredColumn
 from evalreport.sources.typed import to_arrow, typed_columns
+from evalreport.sources.vectors import values_in_a_cell
 
 JsonRecord = dict[str, Raw]
 RecordBatch = tuple[list[JsonRecord], Sequence[int]]  # with each record's number
@@ -97,7 +98,8 @@ def _items(text: bytes | Raw) -> list[Any]:
 class RecordStore(ColumnStore):
     """Holds each field as JSON text, but for the bulky ones, which it finds in the file again if they are asked for."""
 
-    def __init__(self, file: str, batches: Callable[[], Iterable[RecordBatch]], asked: Asked) -> None:
+    def __init__(self, file: str, batches: Callable[[], Iterable[RecordBatch]], lines: int, asked: Asked) -> None:
+        """`lines` is how many records to expect."""
         self._file = file
         self._batches = batches
         self._asked = asked
@@ -109,6 +111,8 @@ class RecordStore(ColumnStore):
         numbers = [np.zeros(0, np.int64)]
         for records, record_numbers in batches():
             self._add(records)
+            if len(self._heights) == 1:
+                refuse_excess(file, lines, lines * self._values_in_a_record())
             numbers.append(np.asarray(record_numbers, np.int64))
         self.row_numbers: Ints = np.concatenate(numbers)
         self.columns = [StoredColumn(name, self._values.get(name, 0), is_fixed=False) for name in self._first_cells]
@@ -127,7 +131,10 @@ class RecordStore(ColumnStore):
             self._values[name] += len(records) if has_words else lists[-1].count(b",") + 1
         self._heights.append(len(records))
         self.rows += len(records)
-        refuse_excess(self._file, self.rows, 0)
+
+    def _values_in_a_record(self) -> int:
+        decoded = {name: cells for name, cells in self._first_cells.items() if not is_bulky(name, cells, self._asked)}
+        return sum(values_in_a_cell(name, cells, self._asked) for name, cells in decoded.items())
 
     def _meet(self, name: str, first_values: list[Raw]) -> None:
         text = as_list(first_values)

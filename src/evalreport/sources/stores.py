@@ -17,9 +17,10 @@ import pyarrow as pa
 from evalreport.core.errors import InputError, message, private, public
 from evalreport.sources.bulk import BULKY_CELL, Asked, is_bulky
 from evalreport.sources.column import Column
-from evalreport.sources.limits import refuse_excess
+from evalreport.sources.limits import MOST_CLASSES, refuse_excess
 from evalreport.sources.table import Table
 from evalreport.sources.typed import bulky_column, paired_lists, typed_columns
+from evalreport.sources.vectors import values_in_a_cell
 
 FIRST_ROW = 2  # as a spreadsheet would show it, under a header
 _COLUMNS_AT_A_TIME = 50  # Arrow's buffers for a read are as large as what it reads
@@ -98,10 +99,8 @@ def refusing_damage(file: str, format_name: str) -> Iterator[None]:
 
 def stored_table(file: str | None, store: ColumnStore, asked: Asked, index: Sequence[Column] = ()) -> Table:
     """The store's columns, of which the bulky ones stay there. Rows count from 0 where there is no file."""
-    refuse_excess(file, store.rows, 0)
     places = range(len(store.columns))
-    wanted = [place for place in places if not _stays(store, place, asked)]
-    refuse_excess(file, store.rows, sum(store.columns[place].values for place in wanted))
+    wanted = _wanted(file, store, asked)
     cells: dict[int, pa.ChunkedArray] = {}
     for start in range(0, len(wanted), _COLUMNS_AT_A_TIME):
         batch = wanted[start : start + _COLUMNS_AT_A_TIME]
@@ -119,13 +118,26 @@ def stored_table(file: str | None, store: ColumnStore, asked: Asked, index: Sequ
     return Table(file, columns, np.arange(first_row, first_row + store.rows, dtype=np.int32))
 
 
-def _stays(store: ColumnStore, place: int, asked: Asked) -> bool:
-    column = store.columns[place]
-    if column.is_fixed or not store.rows:
-        return False
-    if column.content_bytes > BULKY_CELL * store.rows and not asked.needs(column.name):
-        return True
-    return is_bulky(column.name, store.first_cells(place), asked)
+def _wanted(file: str | None, store: ColumnStore, asked: Asked) -> list[int]:
+    """The places of the columns that are to be read. Raises an InputError if together they are past the limits."""
+    # Even the first cells may cost a whole column, so what is sure to be read is measured before them.
+    sure = [column for column in store.columns if asked.needs(column.name) and _has_narrow_cells(column, store.rows)]
+    refuse_excess(file, store.rows, sum(column.values for column in sure))
+    values = {}
+    for place, column in enumerate(store.columns):
+        if column.is_fixed or not store.rows:
+            values[place] = column.values
+        elif column.content_bytes <= BULKY_CELL * store.rows or asked.needs(column.name):
+            first_cells = store.first_cells(place)
+            if not is_bulky(column.name, first_cells, asked):
+                values[place] = max(column.values, store.rows * values_in_a_cell(column.name, first_cells, asked))
+    refuse_excess(file, store.rows, sum(values.values()))
+    return list(values)
+
+
+def _has_narrow_cells(column: StoredColumn, rows: int) -> bool:
+    """Longer lists are masks or images, whatever they are called."""
+    return column.values <= MOST_CLASSES * rows
 
 
 def pandas_ranges(schema: pa.Schema, rows: int) -> list[Column]:

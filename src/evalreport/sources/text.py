@@ -49,12 +49,13 @@ def long_line_error(file: str) -> InputError:
     return InputError(public(f"{file} has a line over the limit of {MOST_LINE_BYTES // 2**20} MB."))
 
 
-def refuse_long_text(stream: BinaryIO, file: str, columns: int = 1) -> None:
-    """Raises an InputError for a text with too many lines of this many values."""
+def counted_lines(stream: BinaryIO, file: str, columns: int = 1) -> int:
+    """How many lines a text has. Raises an InputError for too many of this many values."""
     tally = TextTally(file)
     stream.seek(0)
     while block := stream.read(BLOCK_BYTES):
         tally.add(block, columns=columns)
+    return tally.lines
 
 
 def size_of(stream: BinaryIO) -> int:

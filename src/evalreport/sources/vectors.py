@@ -2,6 +2,7 @@
 
 import re
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.sources import nested
@@ -9,6 +10,8 @@ from evalreport.sources.bulk import FIRST_ROWS, Asked
 from evalreport.sources.column import Column
 from evalreport.sources.typed import to_arrow, typed_columns
 from evalreport.words.headers import SCORE_WORDS
+
+CLOSING_BRACKETS = ("]", "}", ")")
 
 _NUMBERS = r"\s*[-+.\deE]+(?:[\s,]+[-+.\deE]+)+[\s,]*"
 # The brackets must match, since `(0, 10]` is the name of a class.
@@ -22,7 +25,7 @@ def vector_parts(column: Column, asked: Asked) -> list[Column]:
     if column.is_bulky or not column.is_text:
         return [column]
     first_cells = [cell.strip() for cell in column.cells[: 4 * FIRST_ROWS].drop_null()[:FIRST_ROWS].to_pylist()]
-    if not first_cells or not first_cells[0].endswith(("]", "}", ")")):
+    if not first_cells or not first_cells[0].endswith(CLOSING_BRACKETS):
         return [column]
     if not asked.covers(column.name) and not nested.may_hold_scores(column.name, first_cells):
         return [column]
@@ -37,6 +40,11 @@ def vector_parts(column: Column, asked: Asked) -> list[Column]:
     for part in parts:
         part.position = column.position
     return parts or [column]
+
+
+def values_in_a_cell(name: str, first_cells: pa.ChunkedArray, asked: Asked) -> int:
+    """How many columns this one will become, going by its first few cells."""
+    return sum(len(vector_parts(column, asked)) for column in typed_columns(name, first_cells))
 
 
 def _has_sparse_vectors(column: Column) -> bool:
