@@ -123,6 +123,14 @@ def test_a_pdf_s_figure_has_the_right_glyph_and_character_in_each_typeface():
     assert not page.images
 
 
+@pytest.mark.parametrize("label", ["דלקת ריאות חריפה", "التهاب رئوي حاد (2)"])
+def test_a_pdf_s_figure_sets_hebrew_and_arabic_as_matplotlib_does(label):
+    chart = plot_of([label], value="")
+    legends = [image.crop((155, 595, 500, 640)) for image in (picture(chart), picture_in_pdf(chart))]
+    assert np.asarray(legends[0].convert("L")).min() < 100  # the label is in that part
+    assert difference(*legends, blur=3) < 50
+
+
 def drawn(result, name):
     chart = next(figure.chart for figure in report_of(result).figures() if figure.name == name)
     return figure_of(chart, COLUMN).axes[0]

@@ -5,6 +5,7 @@ writes only whole files, and measures text and cuts fonts about as slowly.
 """
 
 import math
+import unicodedata
 from itertools import groupby
 from typing import Any
 
@@ -14,10 +15,12 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Transform
 
+from evalreport.core.arrays import Floats
 from evalreport.writers import fonts
 from evalreport.writers.drawings import Drawing, opacity_name
+from evalreport.writers.figures.style import families_for
 
-# The report's figures have no quadratic curves, for which a PDF has no operator.
+_RIGHT_TO_LEFT = frozenset({"R", "AL"})  # Unicode's classes of direction for Hebrew and for Arabic
 _SEGMENTS = {
     Path.MOVETO: b"%.2f %.2f m",
     Path.LINETO: b"%.2f %.2f l",
@@ -81,6 +84,12 @@ class PdfRenderer(PageRenderer):
         mtext: Any = None,
     ) -> None:
         """One line, from the start of its baseline."""
+        if not _RIGHT_TO_LEFT.isdisjoint(map(unicodedata.bidirectional, s)):
+            # These letters must be reordered and joined, which matplotlib does when it draws their outlines.
+            prop = prop.copy()
+            prop.set_family(families_for(s))
+            super().draw_text(gc, x, y, s, prop, angle)
+            return
         stream = self._stream
         stream.push_state()
         self._set_colour(gc.get_rgb(), is_stroke=False)
@@ -120,8 +129,18 @@ class PdfRenderer(PageRenderer):
 
     def _trace(self, path: Path, transform: Transform, is_filled: bool) -> None:
         # Points that make no visible difference are left out, which matplotlib can do only for a line.
-        for points, code in path.iter_segments(transform, simplify=path.should_simplify and not is_filled):
+        segments = path.iter_segments(transform, simplify=path.should_simplify and not is_filled)
+        last_points: Any = None
+        for points, code in segments:
             if code == Path.CLOSEPOLY:
                 self._stream.close()
+            elif code == Path.CURVE3:
+                self._stream.curve_to(*_as_cubic(last_points[-2:], points[:2], points[2:]))
             else:
                 self._stream.stream.append(_SEGMENTS[code] % tuple(points))
+            last_points = points
+
+
+def _as_cubic(start: Floats, control: Floats, end: Floats) -> list[float]:
+    """The two controls and the end of a quadratic curve, for which a PDF has no operator."""
+    return [*(start + 2 * control) / 3, *(end + 2 * control) / 3, *end]

@@ -58,12 +58,16 @@ def settings(own: dict[Any, Any]) -> Iterator[None]:
 @contextmanager
 def report_style(text: str) -> Iterator[None]:
     """The report's style, with the fonts for that text."""
+    with settings(_changed_defaults() | _STYLE | {"font.family": families_for(text)}):
+        yield
+
+
+def families_for(text: str) -> list[str]:
+    """The names under which matplotlib finds the report's fonts for that text."""
     typefaces = fonts.typefaces(text)
     for typeface in typefaces:
         _make_known(typeface)
-    families = [typeface.name for typeface in typefaces]
-    with settings(_changed_defaults() | _STYLE | {"font.family": families}):
-        yield
+    return [typeface.name for typeface in typefaces]
 
 
 def _changed_defaults() -> dict[Any, Any]:
