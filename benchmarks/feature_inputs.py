@@ -64,6 +64,22 @@ def unused_texts(rows):
     return plain(rows).assign(**columns)
 
 
+def without_truth(rows):
+    return plain(rows).drop(columns=" y_real").assign(IMAGE=names("IM", np.arange(rows)))
+
+
+def truth_alone(rows):
+    """In another order, so that it must be joined by id."""
+    return without_truth(rows)[["IMAGE"]].assign(label=plain(rows)[" y_real"]).sample(frac=1, random_state=0)
+
+
+def free_answers(rows):
+    """A language model's. One in twenty is a sentence that no other repeats."""
+    table = text_labels(rows).iloc[:, 1:3]
+    table.iloc[::20, 1] = names("It may be kind ", np.arange(0, rows, 20))
+    return table
+
+
 def sites(rows):
     return plain(rows).assign(site=drawn_names("site", 5, rows))
 
@@ -116,6 +132,14 @@ def two_class_splits(rows):
     return two_classes(rows).assign(split=np.where(np.arange(rows) % 3, "test", "val"))
 
 
+def cohorts(rows):
+    """Patients with weights, in a set to tune on and two to test on."""
+    patient = np.arange(rows) // GROUP_ROWS
+    shares = np.random.default_rng(2).lognormal(0, 0.5, rows)[patient]
+    cohort = np.array(["val", "north", "south"])[patient % 3]
+    return two_classes(rows).assign(patient=names("P", patient), share=shares, cohort=cohort)
+
+
 def disturbed(table, seed):
     """The predictions of another model on the same cases."""
     table = table.copy()
@@ -140,11 +164,25 @@ def models(rows):
     return two_classes(rows).iloc[:, :2].assign(**scores)
 
 
+def models_in_folds(rows):
+    patient = np.arange(rows) // GROUP_ROWS
+    return models(rows).assign(patient=names("P", patient), fold=patient % 5)
+
+
 def several_labels(rows):
     truth, scores = drawn(np.random.default_rng(0), rows, np.geomspace(0.01, 0.2, LABELS), 0.3)
     columns = {f"true_L{label}": flags.astype(np.int8) for label, flags in enumerate(truth)}
     columns |= {f"prob_L{label}": of_label for label, of_label in enumerate(scores)}
     return pd.DataFrame(columns)
+
+
+def label_splits(rows):
+    return several_labels(rows).assign(split=np.where(np.arange(rows) % 3, "test", "val"))
+
+
+def labels_of_patients(rows):
+    patient = names("P", np.arange(rows) // GROUP_ROWS)
+    return several_labels(rows).assign(patient=patient, site=drawn_names("site", 5, rows))
 
 
 def tags(rows):

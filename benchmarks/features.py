@@ -11,7 +11,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import feature_inputs as inputs
 from measure import EVALREPORT, WORK, peak_megabytes, prepare
@@ -22,11 +22,19 @@ from evalreport.core.options import flag
 GROWTH = 10
 MOST_GROWTH = 12
 ROWS = 40_000
-SLOW_FORMAT_ROWS = 5000
+FEWER_ROWS = 5000  # for what another library does slowly
 # A short time is the least of several, since one slow call would pass for growth.
 MOST_CALLS = 3
 SECONDS_OF_CALLS = 0.6
 OUT = WORK / "feature-outputs"
+WHOLE_STUDY = {
+    "sets": "cohort",
+    "weight": "share",
+    "aggregate": "max",
+    "calibrate": True,
+    "threshold": "cost=10:1",
+    "tune_on": "val",
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Feature:
 
     name: str
     layout: Callable = inputs.plain
-    options: dict = field(default_factory=dict)
+    options: dict = field(default_factory=dict)  # a layout among the values stands for its file
     ending: str = "parquet"
     output: str | None = None
     command: str = "report"
@@ -51,7 +59,7 @@ FEATURES = [
     Feature("from CSV", ending="csv"),
     Feature("from CSV with decimal commas", ending="txt"),
     Feature("from gzip", ending="csv.gz"),
-    Feature("from xlsx", ending="xlsx", rows=SLOW_FORMAT_ROWS),
+    Feature("from xlsx", ending="xlsx", rows=FEWER_ROWS),
     Feature("from JSON", ending="json"),
     Feature("from JSON Lines", ending="jsonl"),
     Feature("from Feather", ending="feather"),
@@ -59,6 +67,13 @@ FEATURES = [
     Feature("from a folder of parts", ending="parts"),
     Feature("from lists of scores in CSV", inputs.score_lists, ending="csv"),
     Feature("20 unused text columns, from CSV", inputs.unused_texts, ending="csv"),
+    Feature("--truth-file", inputs.without_truth, {"truth_file": inputs.truth_alone}),
+    Feature("--where", inputs.people, {"where": ["age>=40", "site!=site0"]}),
+    Feature("--invalid wrong", inputs.free_answers, {"invalid": "wrong"}),
+    Feature("--require, in slices", inputs.sites, {"require": ["accuracy.low>=0.5", "recall[*]>=0.5 in site"]}),
+    Feature("--prevalence", inputs.two_classes, {"prevalence": 0.02}),
+    Feature("--ordinal", options={"ordinal": True}),
+    Feature("--verify", options={"verify": True}, rows=FEWER_ROWS),
     Feature("to PDF in Chinese", options={"lang": "zh"}, output="pdf"),
     Feature("to HTML", output="html"),
     Feature("to docx", output="docx"),
@@ -71,19 +86,24 @@ FEATURES = [
     Feature("--weight", inputs.weighted, {"weight": "share"}),
     Feature("--group, 10 rows each", inputs.patients),
     Feature("--aggregate mean", inputs.patients, {"aggregate": "mean"}),
+    Feature("--aggregate vote", inputs.patients, {"aggregate": "vote"}),
     Feature("--merge", options={"merge": "rare=4,5,6"}),
     Feature("--threshold youden", inputs.two_class_splits, {"threshold": "youden", "tune_on": "val"}),
     Feature("--calibrate", inputs.splits, {"calibrate": True, "tune_on": "val"}),
+    Feature("a whole study", inputs.cohorts, WHOLE_STUDY),
     Feature("compare, 2 files", command="compare", second_layout=inputs.rival),
     Feature("compare, 4 models of two classes", inputs.models, command="compare"),
+    Feature("compare, the same in folds and groups", inputs.models_in_folds, command="compare"),
     Feature("multi-label, 14 labels", inputs.several_labels),
+    Feature("multi-label, tuned", inputs.label_splits, {"calibrate": True, "threshold": "f1", "tune_on": "val"}),
+    Feature("multi-label, in groups and slices", inputs.labels_of_patients, {"by": "site"}),
     Feature("multi-label, 1,000 tags", inputs.tags),
     Feature("--intervals textbook", options={"intervals": "textbook"}, rows=1000),
     Feature("--by, 200 slices", inputs.clinics, {"by": "clinic"}),
     Feature("--by, crossed and cut", inputs.people, {"by": ["site+sex", "age:50,65"]}),
     Feature("--time, 2 years", inputs.dated, {"time": "scored_on"}),
     Feature("--mistakes, to CSV", options={"mistakes": OUT / "mistakes.csv"}),
-    Feature("--mistakes, to xlsx", options={"mistakes": OUT / "mistakes.xlsx"}, rows=SLOW_FORMAT_ROWS),
+    Feature("--mistakes, to xlsx", options={"mistakes": OUT / "mistakes.xlsx"}, rows=FEWER_ROWS),
     Feature("weak spots, 20 columns", inputs.weak_spot, {"by": "auto"}),
     Feature("batch, 2 and 20 files", ending="files", command="batch", rows=2 * inputs.BATCH_FILE_ROWS),
 ]
@@ -133,6 +153,9 @@ def measured(feature, rows, clock):
     """The command's seconds, the API's seconds and the command's peak megabytes."""
     layouts = filter(None, [feature.layout, feature.second_layout])
     paths = [inputs.input_path(layout, feature.ending, rows) for layout in layouts]
+    side_layouts = {name: value for name, value in feature.options.items() if callable(value)}
+    side_files = {name: inputs.input_path(layout, feature.ending, rows) for name, layout in side_layouts.items()}
+    feature = replace(feature, options=feature.options | side_files)
     shutil.rmtree(OUT, ignore_errors=True)
     start = clock()
     megabytes = peak_megabytes(command_line(feature, paths))
