@@ -14,7 +14,6 @@ from evalreport.core import progress
 from evalreport.core.errors import UsageError
 from evalreport.core.files import Source, refuse_overwriting
 from evalreport.core.options import Options, Setting
-from evalreport.core.options.study import NONE
 from evalreport.core.study import CasesByKey, StudyCases
 from evalreport.reading.studies import TuningByKey, completed, read_study
 from evalreport.report.presentation import presented
@@ -30,11 +29,8 @@ OfModels = Comparison | SetResults[Comparison]
 
 def check(options: Options) -> None:
     """Wrong usage is found before any work is done."""
-    options.check_study()
-    options.check_diagnosis()
+    options.check()
     gates.rules(options)
-    if options.intervals == "textbook" and options.runs not in (None, NONE):
-        raise UsageError("--intervals textbook cannot be used with --runs: none includes the spread between runs.")
     if options.max_drop and not (options.baseline or options.reference):
         raise UsageError(
             "--max-drop needs an earlier result to compare with: --baseline RESULT.json or, in a comparison, "

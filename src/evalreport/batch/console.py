@@ -1,13 +1,12 @@
 """What a batch says while it runs. Only problems go to standard error, since cron mails that."""
 
-import os
 import sys
-from contextlib import suppress
 from typing import NoReturn, TextIO
 
 from tqdm import tqdm
 
 from evalreport.core.errors import printable
+from evalreport.core.streams import discard
 
 
 class Console:
@@ -57,10 +56,4 @@ class Console:
                 self._bar.write(line, stream)
             stream.flush()
         except OSError:
-            _discard(stream)
-
-
-def _discard(stream: TextIO) -> None:
-    """A closed pipe or a full log must not stop the work, nor fail it when Python flushes the stream at the end."""
-    with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), stream.fileno())
+            discard(stream)  # a closed pipe or a full log must not stop the work

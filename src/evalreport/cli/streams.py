@@ -10,6 +10,7 @@ from contextlib import suppress
 import click
 
 from evalreport.core.errors import OutputError, printable
+from evalreport.core.streams import discard
 
 _PLAIN = {"–": "-", "−": "-", "“": '"', "”": '"', "→": "->", "…": "...", "±": "+/-", "≥": ">=", "≤": "<="}
 
@@ -49,7 +50,7 @@ def print_output(content: str | bytes) -> None:
     try:
         click.echo(content, nl=False)
     except OSError as error:
-        _discard_standard_output()
+        discard(sys.stdout)
         raise OutputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
@@ -58,15 +59,10 @@ def print_summary(text: str) -> None:
     try:
         click.echo(text)
     except OSError:
-        _discard_standard_output()
+        discard(sys.stdout)
 
 
 def print_error(text: str) -> None:
     """Writes to standard error, if that can be done."""
     with suppress(OSError):
         click.echo(printable(text), err=True)
-
-
-def _discard_standard_output() -> None:
-    """Or Python would try the same bytes again as it exits, and change the status."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

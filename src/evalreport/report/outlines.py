@@ -74,7 +74,7 @@ class ResultReport(Report):
         say, result = self.say, self._result
         overview: list[TableBlock | Findings | Facts] = [metrics.metrics_table(say, result)]
         if result.gates:
-            overview.append(gates.gates_table(say, [("", gate) for gate in result.gates]))
+            overview.append(gates.gates_table(say, gates.gates_of({"": result})))
         if result.findings:
             overview.append(Findings(findings.result_advice(say, result), say("summary.findings")))
         overview.append(method.method_facts(say, result))

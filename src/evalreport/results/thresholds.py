@@ -7,6 +7,8 @@ from msgspec import Struct
 from evalreport.results.curves import Numbers
 from evalreport.results.metric import Metric
 
+USUAL_THRESHOLD = 0.5  # where the other class becomes the less likely one
+
 PointRule = Literal["file", "sensitivity", "specificity", "youden"]
 
 

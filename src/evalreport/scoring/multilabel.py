@@ -48,15 +48,17 @@ def label_order(model: Model, roster: Roster, width: int, told: Sequence[str]) -
 
 
 def _places(texts: Sequence[str], names: list[str], model: Model) -> list[int]:
+    if not texts:
+        return []
     outputs = ClassList(names)
     places = outputs.by_name(texts) or outputs.by_position(texts, first=0)
-    if places is None and texts:
+    if places is None:
         unknown = labels.listed(text for text in texts if outputs.find(text) is None)
         raise InputError(
             f"The labels {unknown} are not among those of {model.name}, {labels.listed(names)}.\n"
             "List the model's labels in order with --classes."
         )
-    return [(places or {})[text] for text in texts]
+    return [places[text] for text in texts]
 
 
 def _columns_of_tags(truth: Column, names: list[str], model: Model) -> list[Column]:

@@ -9,6 +9,7 @@ from evalreport.core.cases import Cases
 from evalreport.core.errors import message, public
 from evalreport.core.findings import PREDICTION_NOT_TOP_SCORE
 from evalreport.core.options import Options
+from evalreport.core.options.values import comma_list
 from evalreport.core.provenance import EXAMPLES, Note
 from evalreport.schema.classes import ClassList
 from evalreport.transforms.thresholds import refusal
@@ -71,11 +72,11 @@ def _new_names(cases: Cases, options: Options) -> list[str]:
     known = ClassList(cases.classes)
     new_names: dict[int, str] = {}
     for name, members in options.merge:
-        for member in members.split(","):
-            place = known.find(member.strip())
+        for member in comma_list(members):
+            place = known.find(member)
             if place is None:
                 template = "--merge {name}: there is no class {member!r}. The classes are {classes}."
-                raise refusal(cases, message(template, name=name, member=member.strip(), classes=listed(cases.classes)))
+                raise refusal(cases, message(template, name=name, member=member, classes=listed(cases.classes)))
             if new_names.setdefault(place, name) != name:
                 template = "--merge puts the class {member!r} into both {one!r} and {other!r}."
                 raise refusal(cases, message(template, member=cases.classes[place], one=new_names[place], other=name))

@@ -8,8 +8,9 @@ from evalreport.core.arrays import Floats
 from evalreport.core.errors import message, public
 from evalreport.core.multilabel import LabelCases, LabelMatrix, cells_of, label_matrix, matrix_of_cases
 from evalreport.core.provenance import Note
+from evalreport.results.thresholds import USUAL_THRESHOLD
 from evalreport.transforms.groups import Groups, Method
-from evalreport.transforms.thresholds import USUAL_THRESHOLD, reaches, refusal, undecided
+from evalreport.transforms.thresholds import reaches, refusal, undecided
 
 
 def labels_decided(cases: LabelCases) -> LabelCases:

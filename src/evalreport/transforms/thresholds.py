@@ -10,9 +10,8 @@ from evalreport.core.cases import Cases, SomeCases
 from evalreport.core.errors import InputError, message, public
 from evalreport.core.findings import PREDICTION_NOT_TOP_SCORE
 from evalreport.core.provenance import Note, title_of
+from evalreport.results.thresholds import USUAL_THRESHOLD
 from evalreport.words.labels import listed
-
-USUAL_THRESHOLD = 0.5  # where the other class becomes the less likely one
 
 
 def decided(cases: Cases) -> Cases:

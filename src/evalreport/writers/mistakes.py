@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.core.files import write_atomically
-from evalreport.writers.tables import table_bytes, table_suffix
+from evalreport.writers.tables import table_bytes
 
 # Numbers that a spreadsheet shows again as they were written: not `007`, `1.10`, or a card's sixteen digits.
 _PLAIN_WHOLE = r"^(0|-?[1-9]\d{0,14})$"
@@ -16,7 +16,7 @@ _PLAIN_DECIMAL = r"^-?(0|[1-9]\d{0,14})(\.(0|\d{0,20}[1-9]))?$"
 
 def write_mistakes(table: pa.Table, path: Path) -> None:
     """In the format of the path's ending."""
-    suffix = table_suffix(path, "--mistakes")
+    suffix = path.suffix.lower()
     columns = table.columns
     if suffix != ".csv":
         columns = list(map(_as_numbers_if_plain, columns))

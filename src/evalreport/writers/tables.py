@@ -4,31 +4,21 @@ import codecs
 import io
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalreport.core.errors import OutputError, UsageError
+from evalreport.core.errors import OutputError
 
-_SUFFIXES = (".xlsx", ".csv", ".parquet")
 _FORMULA = r"^\s*[=+\-@].*[^\s=+\-@]"  # a sign alone, as in a test result of "+", computes nothing
 _SIGNED_NUMBER = r"^\s*[+\-](\d+\.?\d*|\.\d+)([eE][+\-]?\d+)?%?\s*$"
 _ROWS_AT_A_TIME = 1000  # as Python objects, which are far larger than Arrow's cells
 _FIRST_COLUMN_WIDTH = 40  # it usually holds a path
 
 
-def table_suffix(path: Path, flag: str) -> str:
-    """The format in which the table that `flag` names is to be written."""
-    suffix = path.suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise UsageError(f"{flag} {path} must end in .xlsx, .csv or .parquet.")
-    return suffix
-
-
 def table_bytes(table: pa.Table, suffix: str, sheet_name: str) -> bytes:
-    """The content of the file."""
+    """The content of a .parquet, .csv or .xlsx file."""
     if suffix == ".parquet":
         return _parquet_bytes(table)
     if suffix == ".csv":

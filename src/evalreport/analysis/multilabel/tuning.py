@@ -15,9 +15,10 @@ from evalreport.core.options.study import ThresholdRule
 from evalreport.core.provenance import EXAMPLES, Note
 from evalreport.core.study import TuningData
 from evalreport.results.study import ChosenThreshold, Recalibration
+from evalreport.results.thresholds import USUAL_THRESHOLD
 from evalreport.transforms.calibration import predictor
 from evalreport.transforms.multilabel import at_thresholds, labels_undecided
-from evalreport.transforms.thresholds import USUAL_THRESHOLD, refusal
+from evalreport.transforms.thresholds import refusal
 
 
 def fit_lines(data: TuningData) -> Recalibration:

@@ -119,16 +119,14 @@ def _pair(say: Language, result: Result, name: str, roc: Curve, precision_recall
         point = Curve((of_label.recall.value,), (of_label.precision.value,))
         precision_series.append(Series("", point, Pen(INK), style="points"))
 
-    x_axis, y_axis = percent_axis(say("axis.false_alarms")), percent_axis(say("axis.sensitivity"))
-    roc_plot = Plot(x_axis, y_axis, [DIAGONAL, *roc_series], _SMALL_HEIGHT)
-    x_axis, y_axis = percent_axis(say("axis.recall")), percent_axis(say("axis.precision"))
-    precision_plot = Plot(x_axis, y_axis, precision_series, _SMALL_HEIGHT)
+    plots = ranking.roc_plot(say, roc_series), ranking.precision_recall_plot(say, precision_series)
     place = result.classes.index(name) + 1
     figures = []
-    for stem, key, plot in zip(("roc", "precision-recall"), _AREAS, (roc_plot, precision_plot), strict=True):
+    for stem, key, plot in zip(("roc", "precision-recall"), _AREAS, plots, strict=True):
         area = inline_text(say, MetricCell(key, getattr(of_label, key)))
         caption = say("labels.curves.area", metric=key, area=area)
-        figures.append(Figure(f"{stem}-label-{place}", say.class_name(name), caption, plot))
+        small_plot = replace(plot, height=_SMALL_HEIGHT, value_title="")
+        figures.append(Figure(f"{stem}-label-{place}", say.class_name(name), caption, small_plot))
     return figures
 
 
@@ -162,7 +160,9 @@ def calibration_table(say: Language, result: Result) -> TableBlock:
 
     def error(name: str) -> float:
         ece = result.per_class[name].ece
-        return (ece and ece.value) or 0.0
+        if ece is None or ece.value is None:
+            return 0.0
+        return ece.value
 
     shown: Sequence[str] = result.classes
     if len(classes.shown_classes(result)) < len(result.classes):

@@ -59,11 +59,16 @@ def roc_plot(say: Language, series: Sequence[Series], area: str = catalog.ROC_AU
     return Plot(x_axis, y_axis, [DIAGONAL, *series], _HEIGHT, say(f"metric.{area}.short"))
 
 
-def precision_recall_figure(say: Language, series: Sequence[Series], caption: str) -> Figure:
-    """A precision-recall figure of any series."""
+def precision_recall_plot(say: Language, series: Sequence[Series]) -> Plot:
+    """The axes of a precision-recall figure, around any series."""
     x_axis = percent_axis(say("axis.recall"))
     y_axis = percent_axis(say("axis.precision"))
-    plot = Plot(x_axis, y_axis, series, _HEIGHT, say(f"metric.{catalog.AVERAGE_PRECISION}.name"))
+    return Plot(x_axis, y_axis, series, _HEIGHT, say(f"metric.{catalog.AVERAGE_PRECISION}.name"))
+
+
+def precision_recall_figure(say: Language, series: Sequence[Series], caption: str) -> Figure:
+    """That plot with its title."""
+    plot = precision_recall_plot(say, series)
     return Figure("precision-recall", say("figure.precision_recall.title"), caption, plot)
 
 

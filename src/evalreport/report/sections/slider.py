@@ -7,8 +7,8 @@ from evalreport.report.blocks import Section, Slider
 from evalreport.report.language import UNDEFINED, Language, percent
 from evalreport.results.result import Result
 from evalreport.results.threshold_counts import ThresholdCounts
+from evalreport.results.thresholds import USUAL_THRESHOLD
 
-_USUAL_THRESHOLD = 0.5
 _COUNTS = ("found", "missed", "false_alarms", "cleared")
 
 
@@ -55,6 +55,6 @@ def _rate(right: int, wrong: int) -> str:
 def _start(counts: ThresholdCounts) -> int:
     if counts.in_use is not None:
         return counts.thresholds.index(counts.in_use)
-    if _USUAL_THRESHOLD in counts.thresholds:
-        return counts.thresholds.index(_USUAL_THRESHOLD)
+    if USUAL_THRESHOLD in counts.thresholds:
+        return counts.thresholds.index(USUAL_THRESHOLD)
     return len(counts.thresholds) // 2

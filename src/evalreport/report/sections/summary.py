@@ -8,7 +8,7 @@ from evalreport.report.forest import drawn_estimate
 from evalreport.report.language import Language, percent
 from evalreport.report.sections import label_summary, verdict
 from evalreport.report.sections.findings import first_findings, result_advice
-from evalreport.report.sections.gates import gates_table
+from evalreport.report.sections.gates import gates_of, gates_table
 from evalreport.report.sections.study_words import units
 from evalreport.report.sections.thresholds import population_figure
 from evalreport.report.sections.tiles import tiles
@@ -29,7 +29,7 @@ def first_page(say: Language, result: Result) -> FirstPage:
     """The verdict, four numbers, the requirements, one picture and the first findings."""
     blocks: list[Block] = [tiles(say, result)]
     if result.gates:
-        blocks.append(gates_table(say, [("", gate) for gate in result.gates]))
+        blocks.append(gates_table(say, gates_of({"": result})))
     picture = _picture(say, result)
     if picture:
         blocks.append(picture)

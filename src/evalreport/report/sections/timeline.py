@@ -13,7 +13,7 @@ from evalreport.report.cells import Count, MetricCell, Number
 from evalreport.report.charts import GREY, GUIDE, RED, Axis, Pen, Plot, Series, axis, pen, percent_axis
 from evalreport.report.forest import drawn_estimate, metric_axis
 from evalreport.report.language import Language
-from evalreport.report.sections.weak_spots import sheet_by_model
+from evalreport.report.sheets import sheet_by_model
 from evalreport.report.shown import first_of
 from evalreport.report.tables import Excerpt, Row, TableBlock, TableColumn, metric_column, number_column
 from evalreport.results.curves import Curve

@@ -15,8 +15,8 @@ from evalreport.report.sections.study_words import threshold_text, units
 from evalreport.report.shown import has_scores, other_class, shown_names, sought_class
 from evalreport.results.metric import NO_VALID_ANSWER, Metric
 from evalreport.results.result import Result
+from evalreport.results.thresholds import USUAL_THRESHOLD
 
-_DEFAULT_THRESHOLD = 0.5
 _MOST_PLACES = 12
 
 
@@ -66,7 +66,7 @@ def is_at_default_threshold(result: Result) -> bool:
     if result.thresholds is None or result.threshold is not None or not result.confusion:
         return False
     is_by_top_score = any(note.code == "top-score" for note in result.input.notes)
-    return is_by_top_score or result.thresholds.points[0].threshold == _DEFAULT_THRESHOLD
+    return is_by_top_score or result.thresholds.points[0].threshold == USUAL_THRESHOLD
 
 
 def reservation_in_brief(say: Language, result: Result) -> str:
@@ -209,8 +209,8 @@ def _threshold(say: Language, result: Result) -> str:
 
 def _roundest_between(above: float, at_most: float) -> float:
     """Of the thresholds that give the same predictions, the one that a person is likeliest to have chosen."""
-    if above < _DEFAULT_THRESHOLD <= at_most:
-        return _DEFAULT_THRESHOLD
+    if above < USUAL_THRESHOLD <= at_most:
+        return USUAL_THRESHOLD
     for places in range(_MOST_PLACES):
         rounded: float = math.floor(at_most * 10**places) / 10**places
         if above < rounded <= at_most:

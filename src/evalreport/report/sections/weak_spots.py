@@ -7,7 +7,8 @@ from evalreport.core.provenance import EXAMPLES
 from evalreport.report.blocks import Block, DataSheet, Entry, Section
 from evalreport.report.cells import Count, MetricCell, Number, Text
 from evalreport.report.language import Language, metric_value
-from evalreport.report.tables import Row, TableBlock, TableColumn, model_column, number_column, stacked
+from evalreport.report.sheets import sheet_by_model
+from evalreport.report.tables import Row, TableBlock, TableColumn, number_column
 from evalreport.results.diagnosis import WeakSpot
 from evalreport.results.result import Result
 
@@ -35,15 +36,6 @@ def sheets(say: Language, results: Mapping[str, Result]) -> list[DataSheet]:
     """One sheet, where there are weak spots."""
     tables = {name: _table(say, result) for name, result in results.items() if result.weak_spots}
     return sheet_by_model(say, say("spots.sheet"), tables, first_width=44)
-
-
-def sheet_by_model(say: Language, title: str, tables: Mapping[str, TableBlock], first_width: int) -> list[DataSheet]:
-    """A sheet with each model's table under the last, or none where there are no tables."""
-    if not tables:
-        return []
-    if "" in tables:
-        return [DataSheet(title, [tables[""]], (first_width,))]
-    return [DataSheet(title, stacked(model_column(say), tables.items()), (24, first_width))]
 
 
 def method_entries(say: Language, result: Result) -> list[Entry]:
