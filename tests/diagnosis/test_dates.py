@@ -121,3 +121,9 @@ def test_undated_rows_are_counted_and_still_evaluated():
 def test_a_period_without_dates_is_wrong_usage():
     with pytest.raises(UsageError, match=r"--every needs .* --time"):
         evalreport.evaluate_file(table(DAYS), every="week")
+
+
+@pytest.mark.parametrize("date", ["05-janv.-26", "2. Mrz 2026", "5 de enero de 2026", "5 января 2026 г.", "Oca-26"])
+def test_a_month_in_another_language_is_named_as_the_cause(date):
+    with pytest.raises(InputError, match="English names only"):
+        days(table(["05-Jan-26", date, "07-Jan-26", "08-Jan-26"]))

@@ -109,6 +109,7 @@ WITH_SCORES = {
             for name, values in K.columns("p_{index}").items()
         },
     },
+    "transformers": {"label_ids": K.truth, **K.columns("logits_{index}", K.logits)},
     "numpy's own spellings": {
         "y_true": each("{:.18e}", K.truth),
         "y_pred": each("np.int64({})", K.predicted),
@@ -125,6 +126,7 @@ WITHOUT_SCORES = {
     "full-width digits": {"y_true": [chr(0xFF10 + label) for label in K.truth], "y_pred": K.predicted},
     "as many features as classes": {**NUMBERS, "bmi": NOISE * 9, "height": NOISE[::-1], "dose": np.roll(NOISE, 3)},
     "numbered pixels": {**NUMBERS, **{str(pixel): np.roll(NOISE, pixel) for pixel in range(8)}},
+    "shares that add up": {**LABELS, "male_pct": 100 * NOISE, "female_pct": 100 - 100 * NOISE},
     "an unrelated score": {**LABELS, "quality_score": NOISE * 7},
     "features and an id": {
         "patient_id": range(90),
@@ -357,3 +359,15 @@ def test_ordinal_takes_its_order_from_classes(read):
 def test_parquet_lists_and_categories(tmp_path):
     table = {"y_true": pd.Categorical(K.truth), "scores": list(K.scores.astype(np.float32))}
     K.check(evaluate_file(write(tmp_path / "p.parquet", table)))
+
+
+@pytest.mark.parametrize("names", [["HER2+", "HER2-"], ["C", "C++", "C#"], ["$", "$$", "$$$"], ["=1", "_other", "cat"]])
+@pytest.mark.parametrize("pattern", ["prob_{name}", "{name}_score"])
+def test_a_class_whose_name_starts_or_ends_with_a_mark(names, pattern):
+    known = Known(names)
+    known.check(evaluate_file(pd.DataFrame({"y_true": known.true_names, **known.columns(pattern)})))
+
+
+def test_a_class_that_is_called_true_keeps_its_column_of_scores():
+    known = Known(["true", "false", "half-true"])
+    known.check(evaluate_file(pd.DataFrame({"y_true": known.true_names, **known.columns()})))

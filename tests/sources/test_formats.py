@@ -113,6 +113,8 @@ REFUSED = {
     "sets.json": (json.dumps({"val": LABELS, "test": LABELS}).encode(), "a table under each"),
     "list.jsonl": (b'{"y_true": 1}\n[1, 0]\n', "line 2 is not an object"),
     "short.npz": (written(lambda buffer: np.savez(buffer, y_true=K.truth[:9], probs=K.scores)), r"shape \(9,\)"),
+    "records.npz": (written(lambda buffer: np.savez(buffer, data=np.zeros(9, "i4,f4"))), "no plain array"),
+    "old.feather": (b"FEA1" + bytes(99) + b"FEA1", "version 1"),
     "pickle.npz": (written(lambda buffer: np.savez(buffer, y_true=K.truth.astype(object), p=K.scores)), "objects"),
 }
 
@@ -240,3 +242,33 @@ def test_a_folder_of_parts_that_each_count_their_rows(tmp_path):
 @pytest.mark.parametrize("names", [["(0, 10]", "(10, 20]"], ["[0, 10)", "[10, 20)"]])
 def test_an_interval_is_a_class_and_no_vector(names):
     assert evaluate_file(pd.DataFrame({"y_true": names * 3, "y_pred": names * 3})).classes == tuple(names)
+
+
+@pytest.mark.parametrize("item", ["np.float32({})", "tensor({}, device='cuda:0')"])
+def test_a_list_of_numbers_that_are_each_printed_with_their_type(tmp_path, item):
+    cells = ["[" + ", ".join(map(item.format, row)) + "]" for row in K.scores.tolist()]
+    K.check(evaluate_file(write(tmp_path / "p.csv", {"label": K.truth, "probs": cells})))
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [
+        [[{"probability": score, "tagId": f"id-{name}", "tagName": name} for name, score in row] for row in RANKED],
+        [{"ids": ["7", "8", "9"], "displayNames": K.names, "confidences": row} for row in K.scores.tolist()],
+    ],
+    ids=["pairs", "lists"],
+)
+def test_scores_go_by_their_classes_names_and_not_by_their_ids(outputs):
+    K.check(evaluate_file(pd.DataFrame({"label": K.true_names, "prediction": outputs})))
+
+
+@pytest.mark.parametrize(("truth", "predicted"), [(K.truth, K.predicted), (K.true_names, K.predicted_names)])
+def test_a_batch_on_each_line_is_not_taken_for_tags(tmp_path, truth, predicted):
+    batches = [slice(start, start + 32) for start in range(0, 90, 32)]
+    path = tmp_path / "p.jsonl"
+    path.write_bytes(
+        json_lines({"y_true": truth[rows].tolist(), "y_pred": predicted[rows].tolist()} for rows in batches)
+    )
+    with pytest.raises(InputError, match="whole batch"):
+        evaluate_file(path)
+    assert evaluate_file(path, task="multi-label").input.rows == 3

@@ -65,4 +65,5 @@ def test_processes_that_each_wrote_every_row_are_refused(tmp_path):
 
 def test_parts_are_known_by_their_names():
     assert all(map(is_part, ["part-0000.csv", "preds_rank0.csv", "shard_1.jsonl.gz", "t-00001-of-00004.parquet"]))
+    assert is_part("export-000000000001.csv.gz") and not is_part("export-202611020830.csv")
     assert not any(map(is_part, ["resnet50.csv", "fold1.csv", "frank1.csv", "counterpart2.csv"]))

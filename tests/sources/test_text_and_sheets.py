@@ -1,5 +1,6 @@
 """Quotes, rules and cuts in delimited text, and what a workbook holds beside its values."""
 
+import csv
 import random
 import zipfile
 
@@ -141,3 +142,18 @@ def test_damage_gives_a_message(tmp_path, ending):
         except InputError:
             refusals += 1
     assert refusals > 5
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_quotes_that_are_escaped_as_spark_does(tmp_path, place):
+    texts = ['a 5" nail, bent', 'he said "no", twice', "plain"] * 30
+    settings = {"doublequote": False, "escapechar": "\\", "quoting": csv.QUOTE_NONNUMERIC}
+    path = write(tmp_path / "p.csv", with_texts(texts, place), **settings)
+    K.check(evaluate_file(path), scores=False)
+    assert load_table(Source.at(path), ReadingOptions()).columns[place].strings() == texts
+
+
+def test_a_backslash_before_a_closing_quote_is_no_escape(tmp_path):
+    folders = ["C:\\scans, old\\"] * 90
+    path = write(tmp_path / "p.csv", with_texts(folders, 0))
+    assert load_table(Source.at(path), ReadingOptions()).columns[0].strings() == folders

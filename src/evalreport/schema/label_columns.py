@@ -115,13 +115,17 @@ def truth_candidates(columns: Sequence[Column], outputs: Outputs | None = None) 
 
 def _gives_way(column: Column, claims: dict[Column, _Claim], fitting: Sequence[Column]) -> bool:
     """A column that does not hold the model's labels gives way to one that does, unless its header is beyond doubt."""
-    is_beyond_doubt = claims[column] in _OUTRIGHT and column.header.words != ("y",)
-    if column in fitting or is_beyond_doubt:
+    claim = claims[column]
+    if column in fitting:
         return False
-    least = claims[column]
-    if least != _Claim.TARGET:
-        least = min(least, _Claim.EVERYDAY_LABEL)
-    return any(claims[rival] in _OUTRIGHT or claims[rival] >= least for rival in fitting)
+    if claim in _OUTRIGHT and column.header.words != ("y",):
+        # The scores of a class that is called `true` stand beside `y_true`.
+        return column.kind == "fraction" and any(
+            claims[rival] >= claim and rival.kind != "fraction" for rival in claims
+        )
+    if claim != _Claim.TARGET:
+        claim = min(claim, _Claim.EVERYDAY_LABEL)
+    return any(claims[rival] in _OUTRIGHT or claims[rival] >= claim for rival in fitting)
 
 
 def _could_be_a_feature(column: Column, claim: _Claim, columns: Sequence[Column], outputs: Outputs) -> bool:
@@ -139,7 +143,7 @@ def _claim_to_truth(column: Column) -> _Claim:
         return _Claim.NONE
     if words.words[0] == "correct" and len(words.words) == 2:
         return _Claim.TRUTH  # correct_label
-    is_class_id = words.is_plain and words.words[-1] == "id"
+    is_class_id = words.is_plain and words.words[-1] in ("id", "ids")
     if words.says("verdict") or (words.says("id") and not is_class_id):
         return _Claim.NONE  # target_image
     if words.is_plain:

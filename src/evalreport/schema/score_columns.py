@@ -66,7 +66,9 @@ class ScoreSets:
         if self._predictions and self._predictions.column.distinct > 1:
             is_numbered = all(name.isdecimal() for name in candidate.names)
             least = _LEAST_AGREEMENT if is_plain and is_numbered else BORNE_OUT
-            return (is_whole and is_worded and is_plain) or self._predictions.agreement(candidate.columns) >= least
+            # `male_pct` and `female_pct` add up too.
+            is_headed_so = is_plain and (wording.says_outright(*_OUTPUT_WORDS) or (is_worded and is_numbered))
+            return (is_whole and is_headed_so) or self._predictions.agreement(candidate.columns) >= least
         if self._predictions:
             has_one_top = np.ptp(candidate.sample().argmax(axis=0)) == 0  # as it has one prediction
             return is_whole and bool(is_worded or has_one_top)

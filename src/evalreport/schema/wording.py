@@ -14,6 +14,7 @@ from evalreport.words.headers import SCORE_WORDS, VALUES, Header, header
 Affix = tuple[str, str]  # what stands before and after a class's name
 
 _PARTING = " _-.:=|/"
+_JOINING = ("_", " ", ".")
 _LONGEST_AFFIX = 6  # words
 
 
@@ -49,6 +50,9 @@ def readings(name: str) -> Iterator[tuple[Affix, str]]:
     starts.update(len(text) - len(text[end:].lstrip(" _:=(")) for _, end in words.spans[:_LONGEST_AFFIX])
     ends = {len(text), len(text.rstrip(")]"))}
     ends.update(end for _, end in words.spans[-_LONGEST_AFFIX:])
+    # A class's name may start or end with a mark of its own, as in `prob__other` and `HER2-_score`.
+    starts.update(end + 1 for _, end in words.spans[:_LONGEST_AFFIX] if text[end : end + 1] in _JOINING)
+    ends.update(start - 1 for start, _ in words.spans[-_LONGEST_AFFIX:] if text[start - 1 : start] in _JOINING)
     spans = [(start, end) for start, end in itertools.product(starts, ends) if 0 < end - start < len(text)]
     for start, end in sorted(spans, key=lambda span: (span[0] - span[1], span)):
         before, middle, after = text[:start], text[start:end], text[end:]

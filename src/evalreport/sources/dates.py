@@ -36,6 +36,8 @@ _MONTH_AND_YEAR = re.compile(r"(\d{1,2})[-/.](\d{4})")
 _WEEK = re.compile(r"(?i)(\d{4})-?W(\d\d)(?:-?(\d))?")
 _QUARTER = re.compile(r"(?i)(\d{4})[- ]?Q([1-4])")
 _MONTH_NAME = re.compile(r"(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_DAY_WORD_YEAR = re.compile(r"(?:\D*\d\d?)?\D*[^\W\d]{3}\D*(?:\d\d|\d{4})\D*")
+_LONGEST_DATE = 50  # characters
 _ORDERS = ("dmy", "mdy", "ymd")
 
 
@@ -61,8 +63,17 @@ def days_in(table: Table, column: Column, order: str | None) -> Floats:
         )
         raise _refusal(table, column, dates.strings().index(doubt.text), cause) from None
     in_order = f" in the order {order}" if order else ""
-    refuse_unread(table, column, days, f"which is no date{in_order}.\nWrite it as 2026-11-02, or leave it blank.")
+    advice = "Write it as 2026-11-02, or leave it blank."
+    unread = np.flatnonzero(np.isnan(days))
+    if len(unread) and any(map(_has_month_name, dates.subset(unread).sample.strings())):
+        advice = "Months are read by their English names only. Write it as 2026-11-02, or save it as a date in .xlsx."
+    refuse_unread(table, column, days, f"which is no date{in_order}.\n{advice}")
     return days
+
+
+def _has_month_name(text: str) -> bool:
+    """Whether it is like `5 janv. 2026`, in any language."""
+    return len(text) <= _LONGEST_DATE and bool(_DAY_WORD_YEAR.fullmatch(text))
 
 
 def days_or_blanks(column: Column, order: str | None) -> Floats:

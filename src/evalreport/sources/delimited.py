@@ -17,7 +17,7 @@ from evalreport.core.errors import InputError, message, public
 from evalreport.core.files import Source
 from evalreport.sources.bulk import FIRST_ROWS, Asked, is_long_text
 from evalreport.sources.column import Column, text_column
-from evalreport.sources.dialect import Dialect, column_names, find_dialect
+from evalreport.sources.dialect import Dialect, Quoting, column_names, find_dialect
 from evalreport.sources.limits import MOST_LINE_BYTES, is_excess
 from evalreport.sources.quotes import may_swallow, swallowing_cell
 from evalreport.sources.table import Table
@@ -43,15 +43,7 @@ def read_delimited(source: Source, encoding: str, asked: Asked) -> Table:
     codec = codec_name(encoding)
     try:
         with opened_text(source) as stream:
-            dialect = find_dialect(stream, source.name, codec, asked.names, has_quotes=True)
-            try:
-                return _table(source, stream, codec, dialect, asked)
-            except _StrayQuote:
-                if dialect.delimiter != "\t":
-                    raise
-            # Many programs write tabs between cells and never quote any, so a quote there is just a character.
-            dialect = find_dialect(stream, source.name, codec, asked.names, has_quotes=False)
-            return _table(source, stream, codec, dialect, asked)
+            return _table_by_any_quoting(source, stream, codec, asked)
     except UnicodeError as error:
         raise encoding_error(source.name, encoding) from error
     except pa.ArrowInvalid as error:
@@ -59,6 +51,30 @@ def read_delimited(source: Source, encoding: str, asked: Asked) -> Table:
             raise encoding_error(source.name, encoding) from error
         advice = 'Look for a quote (") that is never closed.'
         raise InputError(public(f"{source.name} cannot be read as a table. {advice}")) from error
+
+
+def _table_by_any_quoting(source: Source, stream: BinaryIO, codec: str, asked: Asked) -> Table:
+    """The standard's quoting, unless the table that results shows harm."""
+
+    def dialect_with(quoting: Quoting) -> Dialect:
+        return find_dialect(stream, source.name, codec, asked.names, quoting)
+
+    standard = dialect_with(Quoting())
+    try:
+        return _table(source, stream, codec, standard, asked)
+    except InputError as error:
+        if _has_escaped_quotes(stream):  # as Spark, MySQL and R's write.table leave them
+            with suppress(InputError, pa.ArrowInvalid):
+                return _table(source, stream, codec, dialect_with(Quoting(escape="\\")), asked)
+        if not isinstance(error, _StrayQuote) or standard.delimiter != "\t":
+            raise
+    # Many programs write tabs between cells and never quote any, so a quote there is just a character.
+    return _table(source, stream, codec, dialect_with(Quoting(has_quotes=False)), asked)
+
+
+def _has_escaped_quotes(stream: BinaryIO) -> bool:
+    stream.seek(0)
+    return any(b'\\"' in line for line in stream)
 
 
 def _table(source: Source, stream: BinaryIO, codec: str, dialect: Dialect, asked: Asked) -> Table:
@@ -150,7 +166,8 @@ class _Parser:
             ),
             "parse_options": arrow_csv.ParseOptions(
                 delimiter=self.dialect.delimiter,
-                quote_char='"' if self.dialect.has_quotes else False,
+                quote_char='"' if self.dialect.quoting.has_quotes else False,
+                escape_char=self.dialect.quoting.escape or False,
                 # Scores seldom stand beside line breaks. Where they do, Arrow raises an error, and text is tried.
                 newlines_in_values=not numeric or bool(self.left_out),
                 ignore_empty_lines=False,
@@ -193,7 +210,7 @@ class _Parser:
 
     def _padded(self, text: str, number: int) -> list[str | None]:
         delimiter = self.dialect.delimiter
-        cells = self._cells(text) if self.dialect.has_quotes else text.split(delimiter)
+        cells = self._cells(text)
         first_line, *other_lines = text.strip().splitlines() or [""]
         has_run_on = bool(other_lines) and first_line.count(delimiter) == self.width - 1
         is_long = cells is not None and any(cell.strip() for cell in cells[self.width :])
@@ -211,10 +228,10 @@ class _Parser:
         return [cell or None for cell in cells[: self.width]]
 
     def _cells(self, text: str) -> list[str] | None:
-        """Python's parser also knows a quote after a space. None where a quote is not closed."""
+        """None where a quote is not closed."""
         lines = io.StringIO(text, newline="")
         try:
-            return next(csv.reader(lines, delimiter=self.dialect.delimiter, skipinitialspace=True, strict=True), [])
+            return next(self.dialect.quoting.reader(lines, self.dialect.delimiter, strict=True), [])
         except csv.Error:
             return None
 

@@ -7,12 +7,15 @@ import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from evalreport.core.errors import InputError, public
 from evalreport.sources.head import HEAD_ROWS, Head, find_head
 from evalreport.sources.limits import MOST_LINE_BYTES, NoRows
 from evalreport.sources.text import long_line_error
+
+if TYPE_CHECKING:
+    import _csv
 
 _DELIMITERS = ",;\t|"
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?\s*')  # a first line that Excel obeys
@@ -24,11 +27,26 @@ csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
 
 
 @dataclass(frozen=True)
+class Quoting:
+    """How a cell that holds a delimiter or a quote is written."""
+
+    has_quotes: bool = True
+    escape: str | None = None  # what stands before a quote within quotes, where that is not doubled
+
+    def reader(self, lines: Iterable[str], delimiter: str, strict: bool = False) -> "_csv.Reader":
+        """Python's parser, which also knows a quote after a space."""
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
+        return csv.reader(
+            lines, delimiter=delimiter, skipinitialspace=True, quoting=quoting, escapechar=self.escape, strict=strict
+        )
+
+
+@dataclass(frozen=True)
 class Dialect:
     """One way to read the first rows."""
 
     delimiter: str
-    has_quotes: bool
+    quoting: Quoting
     head: Head
     lines: int  # up to and including the header, which is more than its rows where a cell holds a line break
     body: list[list[str]]  # the first few rows
@@ -44,7 +62,7 @@ class Dialect:
         return [row[position] for row in self.body if position < len(row)]
 
 
-def find_dialect(stream: BinaryIO, file: str, codec: str, named: Sequence[str], has_quotes: bool) -> Dialect:
+def find_dialect(stream: BinaryIO, file: str, codec: str, named: Sequence[str], quoting: Quoting) -> Dialect:
     """The dialect that fits best. `named` are the columns that flags ask for."""
     stream.seek(0)
     text = io.TextIOWrapper(stream, codec, newline="")
@@ -52,7 +70,7 @@ def find_dialect(stream: BinaryIO, file: str, codec: str, named: Sequence[str], 
         first_lines, *copies = itertools.tee(_first_lines(text, file), 1 + len(_DELIMITERS))
         stated = _STATED_DELIMITER.fullmatch(next(first_lines, ""))
         delimiters = stated[1] if stated else _DELIMITERS
-        tried = [_dialect(lines, mark, has_quotes, named) for lines, mark in zip(copies, delimiters, strict=False)]
+        tried = [_dialect(lines, mark, quoting, named) for lines, mark in zip(copies, delimiters, strict=False)]
     finally:
         text.detach()
     dialects = [dialect for dialect in tried if dialect is not None]
@@ -78,9 +96,8 @@ def _first_lines(text: io.TextIOWrapper, file: str) -> Iterator[str]:
         yield line.removeprefix("\ufeff")
 
 
-def _dialect(lines: Iterable[str], delimiter: str, has_quotes: bool, named: Sequence[str]) -> Dialect | None:
-    quoting = csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, quoting=quoting)  # type: ignore[arg-type]
+def _dialect(lines: Iterable[str], delimiter: str, quoting: Quoting, named: Sequence[str]) -> Dialect | None:
+    reader = quoting.reader(lines, delimiter)
     rows, last_lines = [], []
     try:
         for row in itertools.islice(reader, HEAD_ROWS):
@@ -92,7 +109,7 @@ def _dialect(lines: Iterable[str], delimiter: str, has_quotes: bool, named: Sequ
     if head is None:
         return None
     body = [row for row in rows[head.rows :] if row]
-    return Dialect(delimiter, has_quotes, head, last_lines[head.rows - 1], body)
+    return Dialect(delimiter, quoting, head, last_lines[head.rows - 1], body)
 
 
 def column_names(dialect: Dialect, file: str) -> list[str]:

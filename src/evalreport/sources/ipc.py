@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
+from evalreport.core.errors import InputError, public
 from evalreport.core.files import Source
 from evalreport.sources.bulk import FIRST_ROWS, Asked
 from evalreport.sources.stores import (
@@ -22,6 +23,7 @@ from evalreport.sources.table import Table
 
 FILE_MAGIC = b"ARROW1"
 STREAM_MAGIC = b"\xff\xff\xff\xff"  # before each message's length
+_OLD_FEATHER_MAGIC = b"FEA1"
 
 # Places of fields in the tables of Arrow's File.fbs and Message.fbs.
 _FOOTER_BATCHES = 3
@@ -32,6 +34,10 @@ _RECORD_BATCH = 3  # a kind of message
 
 def read_arrow(source: Source, asked: Asked) -> Table:
     """The file's columns, of which the bulky ones are left in the file."""
+    with source.open() as stream:
+        if stream.read(len(_OLD_FEATHER_MAGIC)) == _OLD_FEATHER_MAGIC:
+            advice = "Save it again with pandas, or with R's arrow::write_feather."
+            raise InputError(public(f"{source.name} is in version 1 of Feather, which is not read. {advice}"))
     with refusing_damage(source.name, "Arrow"):
         store = _ArrowStore(source)
         return stored_table(source.name, store, asked, pandas_ranges(store.schema, store.rows))

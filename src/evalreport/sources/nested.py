@@ -160,7 +160,8 @@ def pair_fields(kind: pa.DataType) -> tuple[str, str] | None:
     scores = scores or [field.name for field in fields if pa.types.is_floating(field.type)]
     others = [field for field in fields if field.name not in scores and not pa.types.is_nested(field.type)]
     names = [field.name for field in others if not is_numeric(field.type)] or [field.name for field in others]
-    is_pair = len(scores) == len(names) == 1 and len(fields) <= 3  # the third is the class's number
+    names = [name for name in names if not header(name).says("id")] or names
+    is_pair = len(scores) == len(names) == 1 and len(fields) <= 3  # the third is the class's number or id
     if not is_pair:
         return None
     return names[0], scores[0]

@@ -54,6 +54,9 @@ def read_npz(source: Source, asked: Asked) -> Table:
         rows = _height(members, asked)
         _refuse_unusable(source.name, members, rows, asked)
         by_case = [member for member in members if member.shape[0] == rows and member.is_readable]
+        if not by_case:
+            advice = "Save one array for each column, as np.savez(path, y_true=..., y_pred=...) does."
+            raise InputError(public(f"{source.name} holds no plain array of numbers or text. {advice}"))
         table = stored_table(source.name, _NpzStore(source, by_case, rows), asked)
         for member in members:
             if _may_list_classes(member, rows):

@@ -17,6 +17,7 @@ _PART_NAME = re.compile(
     r"(?i)(?<![a-z])(?:part|rank|shard|chunk|worker|proc|process|gpu)[-_. ]?\d+"
     r"|\d+-of-\d+"  # Beam, TensorFlow and `datasets`
     r"|^\d{6}_\d+"  # Hive
+    r"|(?<!\d)0{6}\d{6}(?!\d)"  # BigQuery
 )
 _PART_OF_TOTAL = re.compile(r"(.*?)(\d+)-of-(\d+)(.*)")
 _HIVE_BLANK = "__HIVE_DEFAULT_PARTITION__"

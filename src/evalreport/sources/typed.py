@@ -144,10 +144,12 @@ def paired_lists(names: Sequence[str], columns: dict[int, pa.ChunkedArray]) -> d
     item_types = {place: cells.type.value_type for place, cells in columns.items() if nested.is_list(cells.type)}
     scored = [place for place, kind in item_types.items() if pa.types.is_floating(kind)]
     named = [place for place, kind in item_types.items() if _is_text(kind) and not header(names[place]).says("truth")]
+    ids = [place for place in named if header(names[place]).says("id")]
+    named.sort(key=ids.__contains__)  # a class's name is taken before its id
     for score_place, label_place in itertools.product(scored, named):
         pairs = _zipped(columns[label_place], columns[score_place])
         if pairs is not None:
-            others = {place: cells for place, cells in columns.items() if place != label_place}
+            others = {place: cells for place, cells in columns.items() if place not in (label_place, *ids)}
             return others | {score_place: pairs}
     return columns
 

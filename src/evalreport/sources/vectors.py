@@ -35,6 +35,8 @@ def vector_parts(column: Column, asked: Asked) -> list[Column]:
         parts = _parsed_parts(column)
     elif _VECTOR.fullmatch(first_cells[0]):
         parts = _listed_parts(column)
+    elif isinstance(first, list) and any(isinstance(item, float) for item in first):
+        parts = _parsed_parts(column)  # [np.float32(0.1), np.float32(0.9)]
     else:
         parts = []
     for part in parts:

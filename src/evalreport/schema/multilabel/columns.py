@@ -180,6 +180,8 @@ def _of_tags(table: Table, options: ReadingOptions) -> LabelColumns | None:
         return None
     if is_spaced and not is_told:
         raise _spaced_tags(table, truth)
+    if not is_told and tags.holds_batches(truth):
+        raise _batches(table, truth)
     return LabelColumns(table, Family((truth,), None, truth.header), (*predictions, *by_label), separator)
 
 
@@ -188,6 +190,16 @@ def _spaced_tags(table: Table, truth: Column) -> InputError:
         message(
             "the cells of the column {column} could be several tags parted by spaces, or the names of classes.\n"
             "Say which: --task multi-label or --task multi-class.",
+            column=truth.quoted,
+        )
+    )
+
+
+def _batches(table: Table, truth: Column) -> InputError:
+    return table.error(
+        message(
+            "the lists in the column {column} repeat their labels, so each row seems to be a whole batch of cases.\n"
+            "Write a row for each case, as pandas' explode() does. If they are tags, add --task multi-label.",
             column=truth.quoted,
         )
     )

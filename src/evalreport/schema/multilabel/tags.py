@@ -99,6 +99,12 @@ def _list_tags(texts: Sequence[str]) -> bool:
     return separator is not None and _are_combinations(texts, separator, fewest=1)
 
 
+def holds_batches(column: Column) -> bool:
+    """Whether most of its lists have a label twice, as a batch's do and one case's tags would not."""
+    lists = [tags_in(text, None) for text in column.sample.strings() if is_bracketed(text)]
+    return 2 * sum(len(set(items)) < len(items) for items in lists) > len(column.sample.cells)
+
+
 def may_hold_spaced_tags(column: Column) -> bool:
     """Whether the cells seem to be tags parted by spaces. Names of classes can look the same."""
     if column.kind != "text" or not column.contains(SPACE.encode()):
