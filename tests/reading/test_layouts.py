@@ -368,6 +368,7 @@ def test_a_class_whose_name_starts_or_ends_with_a_mark(names, pattern):
     known.check(evaluate_file(pd.DataFrame({"y_true": known.true_names, **known.columns(pattern)})))
 
 
-def test_a_class_that_is_called_true_keeps_its_column_of_scores():
-    known = Known(["true", "false", "half-true"])
+@pytest.mark.parametrize("names", [["true", "false", "half-true"], ["real", "fake"], ["x", "y", "z"], ["in", "out"]])
+def test_a_class_that_has_a_role_word_for_its_name_keeps_its_column_of_scores(names):
+    known = Known(names)
     known.check(evaluate_file(pd.DataFrame({"y_true": known.true_names, **known.columns()})))

@@ -218,8 +218,7 @@ def bare_label_as_prediction(search: RoleSearch) -> None:
     # `response` beside `ground_truth` is too, if it holds the classes' names and no header speaks of scores.
     named = list(filter(holds_names, bare))
     if named and search.truth and search.truth.header.says_outright("truth") and not search.stated_scores:
-        numeric = [column for column in search.free if column.kind != "text"]
-        choice = choose_scores(numeric, search.known_labels(), None, [])
+        choice = choose_scores(search.numeric_columns(), search.known_labels(), None, [])
         could_be_features = bool(choice.lone) and not any(map(says_score, choice.lone))
         if choice.evidence == Evidence.PATTERN or could_be_features:
             search.choose_prediction(named, Evidence.PATTERN)
@@ -238,7 +237,7 @@ def scores_by_evidence(search: RoleSearch) -> None:
     """`choose_scores` decides, but not while the prediction is in question, since that brings its own scores."""
     if search.stated_scores is not None or search.is_prediction_in_question:
         return
-    numeric = [column for column in search.free if column.kind != "text"]
+    numeric = search.numeric_columns()
     rivals = [column for column in search.models_predictions if _has_scores_of_its_own(column, numeric)]
     if search.prediction:
         rivals = [column for column in rivals if not is_of_model(search.prediction, column)]
@@ -356,8 +355,7 @@ def find_roles(table: Table, options: ReadingOptions) -> Layout:
 
 
 def _searched(table: Table, options: ReadingOptions, features: Sequence[Column]) -> RoleSearch:
-    search = RoleSearch(table, options)
-    search.take(features)
+    search = RoleSearch(table, options, features)
     for rule in RULES:
         rule(search)
     return search

@@ -19,10 +19,12 @@ from evalreport.words import labels
 class RoleSearch(RoleSheet):
     """What the rules have settled so far, and the columns that are still free."""
 
-    def __init__(self, table: Table, options: ReadingOptions) -> None:
+    def __init__(self, table: Table, options: ReadingOptions, features: Sequence[Column]) -> None:
+        """`features` are columns that hold no labels, whatever their headers say."""
         super().__init__(table)
         self.options = options
-        self.free = list(table.columns)
+        self.free = [column for column in table.columns if column not in features]
+        self._features = list(features)
         self.truth: Column | None = None
         self.one_hot: ClassColumns | None = None
         self.prediction: Column | None = None
@@ -54,6 +56,12 @@ class RoleSearch(RoleSheet):
         """No later rule may use these."""
         taken = set(columns)
         self.free = [column for column in self.free if column not in taken]
+        self._features = [column for column in self._features if column not in taken]
+
+    def numeric_columns(self) -> list[Column]:
+        """Those that could be scores. A class may be called `real` or `y`, so the features are among them."""
+        columns = sorted([*self.free, *self._features], key=self._places.__getitem__)
+        return [column for column in columns if column.kind != "text"]
 
     def set_truth(self, column: Column, evidence: Evidence) -> None:
         """Settles the truth."""
