@@ -23,10 +23,11 @@ _MANY_SLOPES = 500_000
 _FEWEST_BINNED = 8  # fewer codes are counted faster one by one
 
 
-def blocks(rows: int) -> list[slice]:
-    """The rows in runs of about one length. Work that is done run by run is faster, and takes next to no memory."""
-    count = math.ceil(rows / _BLOCK)
-    return [slice(rows * index // count, rows * (index + 1) // count) for index in range(count)]
+def blocks(rows: int, first: int = 0) -> list[slice]:
+    """The rows from `first` on, in runs of about one length. Work goes faster run by run, in next to no memory."""
+    length = rows - first
+    count = math.ceil(length / _BLOCK)
+    return [slice(first + length * index // count, first + length * (index + 1) // count) for index in range(count)]
 
 
 def filled(of_block: Callable[[slice], ArrayLike], rows: int, kind: DTypeLike = np.float64) -> NDArray[Any]:
@@ -74,13 +75,13 @@ def totals_by(codes: Ints | Bools, length: int, weights: Floats | None = None) -
     return reduce(np.add, map(of_block, blocks(len(codes))))
 
 
-def spans_of_ties(ordered: Floats) -> list[slice]:
+def spans_of_ties(ordered: Floats, first: int = 0) -> list[slice]:
     """Like `blocks`, for sorted values, but equal ones are never parted."""
-    return _spans(ordered, lambda value: value)
+    return _spans(ordered, lambda value: value, first)
 
 
-def _spans(ordered: NDArray[Any], lowest_alike: Callable[[Any], Any]) -> list[slice]:
-    starts = [int(ordered.searchsorted(lowest_alike(ordered[block.start]))) for block in blocks(len(ordered))]
+def _spans(ordered: NDArray[Any], lowest_alike: Callable[[Any], Any], first: int = 0) -> list[slice]:
+    starts = [int(ordered.searchsorted(lowest_alike(ordered[block.start]))) for block in blocks(len(ordered), first)]
     return [slice(*ends) for ends in pairwise([*dict.fromkeys(starts), len(ordered)])]
 
 

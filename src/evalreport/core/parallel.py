@@ -17,7 +17,7 @@ Mapped = TypeVar("Mapped")
 # From here on, a task's arrays are too large to hold for several at once, so the threads share each task's blocks.
 LONG_COLUMN = 4_000_000
 _TOO_LONG_FOR_TWO_TASKS = 20_000_000  # likewise, for tasks that hold less than a sort does
-_WORTH_A_THREAD = 20_000  # rows in one task
+_WORTH_A_THREAD = 200_000  # rows in one task; with fewer, the threads mostly wait for the interpreter
 _MOST_THREADS = 4  # each holds a task's arrays, and memory is the limit beyond this
 _FEWEST_SHARED_BLOCKS = 3
 _BLOCKS_AHEAD = 12

@@ -79,8 +79,3 @@ def _slot_sizes(ordered: Floats, thresholds: Floats) -> Ints:
 def new_totals(thresholds: int, is_weighted: bool) -> Totals:
     """Zeros, for the cases in each place or for their weight."""
     return np.zeros(place_count(thresholds), np.float64 if is_weighted else np.int32)
-
-
-def add_cases(totals: Totals, places: Ints, weights: Floats | None) -> None:
-    """Counts cases in at their places."""
-    np.add.at(totals, places.astype(np.intp), np.int32(1) if weights is None else weights)

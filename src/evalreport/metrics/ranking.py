@@ -1,6 +1,6 @@
 """Areas under the ROC and precision-recall curves. Each score column is sorted once, for all of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -23,8 +23,9 @@ from evalreport.core.arrays import (
 from evalreport.core.parallel import for_blocks, map_columns, side_by_side
 from evalreport.metrics import macro_curve, small_samples
 from evalreport.metrics.averages import allowing_for_small_classes
+from evalreport.metrics.case_places import CasePlaces
 from evalreport.metrics.estimates import Estimate, IntervalScale, size_of_average, undefined
-from evalreport.metrics.places import add_cases, new_totals, place_type, slots_among, split_places, with_positives
+from evalreport.metrics.places import new_totals, slots_among, split_places, with_positives
 from evalreport.metrics.sampling import Sampling
 from evalreport.metrics.steps import RankedClass, SortedCases, ranked_class
 from evalreport.metrics.sweep import Area, Sweep
@@ -120,7 +121,7 @@ class _Ranker:
 
         # These are filled in as the classes are sorted.
         self._ranked: dict[int, RankedClass] = {}
-        self._pooled_places: list[Ints] = [np.empty(0, np.int32)] * classes
+        self._pooled_places: dict[int, CasePlaces] = {}
         self._corner_rates: list[Floats] = []
 
     def run(self) -> Ranking:
@@ -176,9 +177,8 @@ class _Ranker:
         """The sweep of every score."""
         classes, rows = self._scores.shape
         totals = new_totals(thresholds, is_weighted=self._sampling.weights is not None)
-        for places in self._pooled_places:
-            for block in blocks(rows):
-                add_cases(totals, places[block], self._sampling.weights_of(block))
+        for index in range(classes):
+            self._pooled_places[index].count_into(totals, self._sampling.weights)
         negatives, positives = split_places(totals)
         return Sweep(positives, negatives, rows, rows * (classes - 1))
 
@@ -188,12 +188,8 @@ class _Ranker:
     def _micro(self, pooled: Sweep, area_of: AreaOf) -> Estimate:
         area = area_of(pooled)
         slopes = self._new_slopes()
-
-        def add_up(block: slice) -> None:
-            for places in self._pooled_places:
-                slopes[block] += area.slopes.take(places[block])
-
-        for_blocks(add_up, blocks(len(slopes)))
+        for index in range(len(self._scores)):
+            self._pooled_places[index].add_values(area.slopes, [(slopes, 1.0)])
         estimate = self._sampling.estimate(area.value, slopes, scale=AREA_SCALES[area_of])
         return area.allowances.added_to(estimate)
 
@@ -205,7 +201,7 @@ class _Ranker:
             area = area_of(ranked.sweep)
             per_class[index] = self._of_class(index, area, AREA_SCALES[area_of])
             sums = [(macro_slopes, self._macro_shares[index]), (weighted_slopes, self._truth_shares[index])]
-            _add_by_place(area.slopes, ranked.places, sums)
+            ranked.places.add_values(area.slopes, sums)
             del area
         macro, weighted = self._macro(per_class, macro_slopes), self._weighted(per_class, weighted_slopes)
         return Areas(per_class, macro, undefined("not-applicable"), weighted)
@@ -216,7 +212,7 @@ class _Ranker:
         if sampling.is_simple and not sampling.paired:
             estimate = Estimate(area.value, ranked.sweep.variance_of(area), size, scale)
         else:
-            estimate = sampling.estimate(area.value, looked_up(area.slopes, ranked.places), size, scale)
+            estimate = sampling.estimate(area.value, ranked.places.values(area.slopes), size, scale)
         return area.allowances.added_to(replace(estimate, grain=max(estimate.step, self._share_of_a_miss(index))))
 
     def _share_of_a_miss(self, index: int) -> float:
@@ -245,7 +241,9 @@ class _Ranker:
     def _weighted(self, classes: list[Estimate], slopes: Floats) -> Estimate:
         values = _values(classes)
         value = float(np.average(values, weights=self._class_totals))
-        _add_by_place((values - value) / self._sampling.total, self._truth, [(slopes, 1.0)])  # through the shares
+        through_shares = (values - value) / self._sampling.total
+        for block in blocks(len(slopes)):
+            slopes[block] += through_shares.take(self._truth[block])
         return self._average(classes, self._truth_shares, value, slopes)
 
     def _one_against_one(self) -> Estimate | None:
@@ -262,12 +260,11 @@ class _Ranker:
         slopes = self._new_slopes()
         for ranked in self._ranked.values():
             totals = new_totals(len(ranked.sweep.positives), is_weighted=True)
-            for block in blocks(len(slopes)):
-                add_cases(totals, ranked.places[block], shares_of_class[block])
+            ranked.places.count_into(totals, shares_of_class)
             area = replace(ranked.sweep, negatives=split_places(totals)[0]).scaled_roc_area(1 / (present - 1), 1.0)
             del totals
             values.append(area.value)
-            _add_by_place(area.slopes, ranked.places, [(slopes, 1 / present)])
+            ranked.places.add_values(area.slopes, [(slopes, 1 / present)])
         del shares_of_class
 
         # A case's weight also lessens the share of each other case of its class.
@@ -288,24 +285,15 @@ def _distinct(scores: Floats) -> Floats:
     return without_repeats(scores)
 
 
-def _places_among(thresholds: Floats, cases: SortedCases) -> Ints:
+def _places_among(thresholds: Floats, cases: SortedCases) -> CasePlaces:
     """Each case's place among thresholds that other scores have a part in too."""
-    places = np.empty(len(cases.order), place_type(len(thresholds)))
+    lowest = int(cases.scores.searchsorted(thresholds[0]))
+    places = CasePlaces.new(cases.order, lowest, len(thresholds))
 
-    def place(block: slice) -> None:
-        slots = slots_among(thresholds, cases.scores[block])
-        places[cases.order[block].astype(np.intp)] = with_positives(slots, cases.is_positive[block], len(thresholds))
+    def place(span: slice) -> None:
+        slots = slots_among(thresholds, cases.scores[span])
+        rows = cases.order[span].astype(np.intp)
+        places.put(span, rows, with_positives(slots, cases.is_positive[span], len(thresholds)))
 
-    for_blocks(place, blocks(len(places)))
+    for_blocks(place, blocks(len(cases.order), lowest))
     return places
-
-
-def _add_by_place(by_place: Floats, places: Ints, sums: Sequence[tuple[Floats, float]]) -> None:
-    """Adds the value of each case's place to each of some sums, times that sum's factor."""
-
-    def add(block: slice) -> None:
-        values = by_place.take(places[block])
-        for total, factor in sums:
-            total[block] += float(factor) * values
-
-    for_blocks(add, blocks(len(places)))

@@ -8,7 +8,8 @@ import numpy as np
 
 from evalreport.core.arrays import Bools, Floats, Ints, Totals, is_new, spans_of_ties, without_repeats
 from evalreport.core.parallel import map_blocks
-from evalreport.metrics.places import TIED, new_totals, place_type, split_places, with_positives
+from evalreport.metrics.case_places import CasePlaces
+from evalreport.metrics.places import TIED, new_totals, split_places, with_positives
 from evalreport.metrics.sweep import Sweep
 
 
@@ -27,7 +28,7 @@ class RankedClass:
     """A sweep, and each case's place in it."""
 
     sweep: Sweep
-    places: Ints
+    places: CasePlaces
 
 
 class _Steps(NamedTuple):
@@ -53,12 +54,15 @@ def ranked_class(cases: SortedCases) -> tuple[RankedClass, list[Floats]]:
 
     Those are the points that scikit-learn's `roc_curve` keeps.
     """
-    spans = spans_of_ties(cases.scores)
+    # Under the lowest positive there is no threshold, and less to do.
+    lowest = int(cases.scores.searchsorted(cases.scores[cases.is_positive.argmax()]))
+    low_spans = spans_of_ties(cases.scores[:lowest])
+    spans = spans_of_ties(cases.scores, lowest)
     thresholds_by_span = map_blocks(lambda span: _threshold_count(cases, span), spans)
     firsts = list(accumulate(thresholds_by_span, initial=0))
     threshold_count = firsts[-1]
     negatives, positives = split_places(new_totals(threshold_count, is_weighted=cases.weights is not None))
-    places = np.empty(len(cases.order), place_type(threshold_count))
+    places = CasePlaces.new(cases.order, lowest, threshold_count)
 
     def sweep_span(number: int) -> _SpanSummary:
         span, first, last = spans[number], firsts[number], firsts[number + 1]
@@ -68,7 +72,7 @@ def ranked_class(cases: SortedCases) -> tuple[RankedClass, list[Floats]]:
         is_threshold = steps.positives > 0
         thresholds = np.flatnonzero(is_threshold)
         slots = _slots(steps.edges, thresholds, first)
-        places[rows] = with_positives(slots, cases.is_positive[span], threshold_count)
+        places.put(span, rows, with_positives(slots, cases.is_positive[span], threshold_count))
 
         untied = steps.negatives * ~is_threshold
         positives[first:last] = steps.positives.take(thresholds)
@@ -80,9 +84,11 @@ def ranked_class(cases: SortedCases) -> tuple[RankedClass, list[Floats]]:
     summaries = list(map_blocks(sweep_span, range(len(spans))))
     for first, summary in zip(firsts, summaries, strict=False):
         negatives[2 * first] += summary.negatives_under_thresholds
+    low_summaries = list(map_blocks(lambda span: _low_summary(cases, span), low_spans))
+    negatives[0] += sum(summary.negatives for summary in low_summaries)
     positive_count = int(np.count_nonzero(cases.is_positive))
-    sweep = Sweep(positives, negatives, positive_count, len(places) - positive_count)
-    return RankedClass(sweep, places), _corner_rates(summaries)
+    sweep = Sweep(positives, negatives, positive_count, len(cases.order) - positive_count)
+    return RankedClass(sweep, places), _corner_rates(low_summaries + summaries)
 
 
 def _threshold_count(cases: SortedCases, span: slice) -> int:
@@ -90,8 +96,12 @@ def _threshold_count(cases: SortedCases, span: slice) -> int:
     return int(np.count_nonzero(is_new(of_positives)))
 
 
+def _edges(ordered: Floats) -> Ints:
+    return np.flatnonzero(np.append(is_new(ordered), True))
+
+
 def _steps(ordered: Floats, is_positive: Bools, weights: Floats | None) -> _Steps:
-    edges = np.flatnonzero(np.append(is_new(ordered), True))
+    edges = _edges(ordered)
     if weights is not None:
         starts = edges[:-1]
         negatives = np.add.reduceat(weights * ~is_positive, starts)
@@ -114,14 +124,24 @@ def _slots(edges: Ints, thresholds: Ints, first: int) -> Ints:
 def _summary(steps: _Steps, negatives_under_thresholds: float) -> _SpanSummary:
     _, negatives, positives = steps
     differs_from_lower = (negatives[1:] != negatives[:-1]) | (positives[1:] != positives[:-1])
-    false_positives = negatives[::-1].cumsum(dtype=negatives.dtype)
+    at_or_below = negatives.cumsum(dtype=negatives.dtype)
     return _SpanSummary(
-        negatives=float(false_positives[-1]),
+        negatives=float(at_or_below[-1]),
         negatives_under_thresholds=negatives_under_thresholds,
         lowest_step=(negatives[0], positives[0]),
         highest_step=(negatives[-1], positives[-1]),
-        corners=without_repeats(false_positives[:-1].compress(differs_from_lower[::-1])),
+        corners=at_or_below[-1] - without_repeats(at_or_below[:-1].compress(differs_from_lower)),
     )
+
+
+def _low_summary(cases: SortedCases, span: slice) -> _SpanSummary:
+    """Of a span with no positives."""
+    edges = _edges(cases.scores[span])
+    if cases.weights is None:
+        negatives = np.diff(edges.astype(np.int32))
+    else:
+        negatives = np.add.reduceat(cases.weights.take(cases.order[span]), edges[:-1])
+    return _summary(_Steps(edges, negatives, np.zeros(len(negatives), np.int8)), 0.0)
 
 
 def _corner_rates(summaries: list[_SpanSummary]) -> list[Floats]:
