@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from evalreport.analysis import catalog
 from evalreport.analysis.evaluation import Evaluation
+from evalreport.core.arrays import chosen
 from evalreport.metrics import calibration, curves, thresholds
 from evalreport.metrics.calibration import Forecast
 from evalreport.metrics.sweep import Points, Sweep
@@ -97,7 +98,8 @@ def _implied_threshold(evaluation: Evaluation) -> tuple[float, float] | None:
         return None
     scores = evaluation.scores[evaluation.focus]
     is_flagged = evaluation.predicted == evaluation.focus
-    highest_negative, lowest_positive = float(scores[~is_flagged].max()), float(scores[is_flagged].min())
+    highest_negative = float(chosen(scores, ~is_flagged).max())
+    lowest_positive = float(chosen(scores, is_flagged).min())
     if highest_negative >= lowest_positive:
         return None
     return highest_negative, lowest_positive

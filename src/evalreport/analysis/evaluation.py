@@ -72,6 +72,10 @@ class Evaluation(Measures):
         """One of the `keys`, with its interval."""
         return self.sampling.metric(self.estimate(key))
 
+    def metrics(self) -> dict[str, Metric]:
+        """All the `keys`, with their intervals."""
+        return {key: self.metric(key) for key in self.keys}
+
     def subset(self, rows: Ints, grouped: bool = True) -> "Evaluation":
         """The evaluation of the cases in these places, such as a slice. Unless `grouped`, its rows are independent."""
         bare = replace(self.cases, metadata=Metadata(row_numbers=self.cases.metadata.row_numbers))

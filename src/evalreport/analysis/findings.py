@@ -189,7 +189,7 @@ def _worse_than_chance(evaluation: Evaluation) -> Finding | None:
 @_rule(Needs.CONFIDENCE)
 def _overconfident(evaluation: Evaluation) -> Finding | None:
     forecast, sampling = evaluation.top_class_forecast, evaluation.sampling
-    gap = sampling.mean(forecast.probability - forecast.happened, "free")
+    gap = sampling.mean_by_block(forecast.gaps, "free")
     if _bound(gap, -_ONE_SIDED) < _OVERCONFIDENCE_WORTH_NAMING:
         return None
     confidence = sampling.average(forecast.probability)
@@ -202,9 +202,9 @@ def _miscalibrated(evaluation: Evaluation) -> Finding | None:
     if not evaluation.task.is_two_class or not evaluation.support.all():
         return None
     forecast, sampling = evaluation.focus_forecast, evaluation.sampling
-    gap, variance = sampling.mean(forecast.probability - forecast.happened, "free").moments()
+    gap, variance = sampling.mean_by_block(forecast.gaps, "free").moments()
     # A sample with few events understates the variance, which is at least what true risks would give.
-    of_true_risks = sampling.average(forecast.probability * (1 - forecast.probability)) / evaluation.cases.rows
+    of_true_risks = sampling.mean_by_block(forecast.variances, "free").moments()[0] / evaluation.cases.rows
     least_gap = abs(gap) - _ONE_SIDED * math.sqrt(max(variance, of_true_risks))
     observed = sampling.average(forecast.happened)
     if least_gap < risk_error_worth_naming(observed):

@@ -19,8 +19,7 @@ _GRID = np.unique(np.concatenate([np.linspace(0, 1, 201), np.geomspace(1e-4, 0.1
 
 def part_of(evaluation: Evaluation) -> Part:
     """One fold's or run's row of the table."""
-    metrics = {key: evaluation.metric(key) for key in evaluation.keys}
-    return Part(evaluation.cases.rows, metrics, _main_roc(evaluation))
+    return Part(evaluation.cases.rows, evaluation.metrics(), _main_roc(evaluation))
 
 
 def _main_roc(evaluation: Evaluation) -> Curve | None:

@@ -18,7 +18,6 @@ from evalreport.core.cases import Cases
 from evalreport.core.options import Options
 from evalreport.core.provenance import Role
 from evalreport.metrics.estimates import sum_of_squares
-from evalreport.results.metric import Metric
 from evalreport.results.result import Result
 from evalreport.results.study import BeforeAggregation, BeforeCalibration, Weighting
 
@@ -83,23 +82,19 @@ def _stage(by_run: Sequence[Cases | None], options: Options) -> Evaluation | Non
     return mean_over({str(place): evaluation_of(cases, options, paired=True) for place, cases in enumerate(stages)})
 
 
-def _metrics(evaluation: Evaluation) -> dict[str, Metric]:
-    return {key: evaluation.metric(key) for key in evaluation.keys}
-
-
 def _before_aggregation(by_run: Sequence[Cases | None], options: Options) -> BeforeAggregation | None:
     evaluation = _stage(by_run, options)
     if evaluation is None or options.aggregate is None:
         return None
     rows = evaluation.cases
-    return BeforeAggregation(options.aggregate, _header(rows, "group"), rows.rows, _metrics(evaluation), rows.threshold)
+    return BeforeAggregation(options.aggregate, _header(rows, "group"), rows.rows, evaluation.metrics(), rows.threshold)
 
 
 def _before_calibration(by_run: Sequence[Cases | None], options: Options) -> BeforeCalibration | None:
     evaluation = _stage(by_run, options)
     if evaluation is None:
         return None
-    metrics = _metrics(evaluation)
+    metrics = evaluation.metrics()
     if isinstance(evaluation, LabelEvaluation):
         bins = evaluation.calibration.reliability() if evaluation.task.has_probabilities else ()
         return BeforeCalibration(metrics, bins)

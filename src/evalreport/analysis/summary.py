@@ -29,7 +29,7 @@ def summarise(evaluation: Evaluation, with_ids: bool = False, rules: Sequence[Ru
     if evaluation.task.has_scores:
         _ = evaluation.ranking  # first and alone, since it takes every core and the most memory
     with side_by_side(evaluation.cases.rows) as tasks:
-        metrics = tasks.submit(lambda: {key: evaluation.metric(key) for key in evaluation.keys})
+        metrics = tasks.submit(evaluation.metrics)
         calibration = tasks.submit(curves.calibration_curves, evaluation)
         roc = tasks.submit(curves.roc_curves, evaluation)
         precision_recall = tasks.submit(curves.precision_recall_curves, evaluation)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evalreport.analysis.evaluation import Evaluation
-from evalreport.core.arrays import Floats
+from evalreport.core.arrays import Floats, chosen
 from evalreport.metrics.sweep import weight_reaching
 from evalreport.results.threshold_counts import ThresholdCounts
 from evalreport.transforms.thresholds import lowest_reaching
@@ -30,8 +30,8 @@ def threshold_counts(evaluation: Evaluation) -> ThresholdCounts | None:
         steps.add(cases.threshold)
     thresholds = tuple(sorted(steps))
     lowest_scores = np.array([lowest_reaching(cases, threshold) for threshold in thresholds])
-    true_positives = _reaching(scores.compress(is_positive), lowest_scores)
-    false_positives = _reaching(scores.compress(~is_positive), lowest_scores)
+    true_positives = _reaching(chosen(scores, is_positive), lowest_scores)
+    false_positives = _reaching(chosen(scores, ~is_positive), lowest_scores)
     return ThresholdCounts(cases.classes[focus], thresholds, true_positives, false_positives, cases.threshold)
 
 

@@ -12,6 +12,7 @@ from evalreport.core.arrays import Bools, Floats, Hashes, Ints, renumbered
 from evalreport.core.features import CaseDates, OwnColumns
 from evalreport.core.findings import Finding
 from evalreport.core.provenance import Input, Note
+from evalreport.core.scales import Precision
 from evalreport.core.task import Task
 
 ScoreKind = Literal["probability", "unnormalised", "raw"]
@@ -104,7 +105,7 @@ class Cases:
     counts_invalid: bool = False  # with --invalid, under which a prediction of len(classes) is no valid answer
     scores: Floats | None = None
     score_kind: ScoreKind | None = None
-    score_precision: Literal["float64", "float32", "float16"] = "float64"  # the type that the input had them in
+    score_precision: Precision = "float64"  # the type that the input had them in
     ranks: Floats | None = None  # in the order of `scores`, where rounding to 0 or 1 has made ties among those
     confidence: Floats | None = None  # the predicted class's probability, where `scores` cannot be had from it
     threshold: float | None = None  # where one made the predictions

@@ -7,6 +7,7 @@ import numpy as np
 from evalreport.core.arrays import Floats
 
 Scale = Literal["probabilities", "percentages", "log-probabilities", "logits", "raw"]
+Precision = Literal["float64", "float32", "float16"]
 
 OVERSHOOT = 1e-6  # float32 arithmetic leaves probabilities a hair outside 0 to 1
 HALF_PRECISION = 2**-9  # what a sum of float16 probabilities can miss 1 by

@@ -15,7 +15,6 @@ from evalreport.decoding.slices import slices
 from evalreport.sources.column import Column
 from evalreport.sources.dates import days_in, days_or_blanks
 from evalreport.sources.table import Table
-from evalreport.words import labels
 
 
 def described(metadata: Metadata, context: Context, table: Table) -> Metadata:
@@ -97,9 +96,7 @@ class TableColumns:
         if kind == "number":
             numbers = part.numbers()
             return Feature(kind, np.where(np.isinf(numbers), np.nan, numbers))
-        spellings = self.spellings.setdefault(column, {})
-        coded = part.coded()
-        coded = coded.merged(spellings.setdefault(labels.folded(text), labels.spelling(text)) for text in coded.texts)
+        coded = part.coded().spelled_alike(self.spellings.setdefault(column, {}))
         names = sorted(text for text in coded.texts if text)
         places = {name: place for place, name in enumerate(names)}
         values = np.array([places.get(text, np.nan) for text in coded.texts])

@@ -180,14 +180,12 @@ def _places(written: Sequence[str], names: Sequence[str]) -> Ints:
 
 def numbers_in(table: Table, family: Family) -> tuple[Floats, dict[Column, Bools]]:
     """The numbers in a column for each label, and each column's rows that have none."""
-    numbers = np.empty((len(family.columns), table.rows))
+    numbers, with_gaps = table.numbers_of(family.columns, spared=set(family.columns))
     gaps = {}
-    for index, of_label in enumerate(map_columns(Column.numbers, family.columns, table.rows)):
-        numbers[index] = of_label
-        is_finite = np.isfinite(of_label)
-        if not is_finite.all():
-            gaps[family.columns[index]] = ~is_finite
-            numbers[index, ~is_finite] = 0
+    for index in with_gaps:
+        is_gap = ~np.isfinite(numbers[index])
+        gaps[family.columns[index]] = is_gap
+        numbers[index, is_gap] = 0
     return numbers, gaps
 
 

@@ -1,7 +1,6 @@
 """The numbers in the score columns, as a row of probabilities or raw scores for each class."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from evalreport.core.arrays import Floats, Ints, blocks, filled
 from evalreport.core.cases import ScoreKind
 from evalreport.core.findings import SCORES_NOT_NORMALISED, Finding
 from evalreport.core.provenance import Note
-from evalreport.core.scales import complement, probabilities
+from evalreport.core.scales import Precision, complement, probabilities
 from evalreport.core.schema import Schema, ScoreReading
 from evalreport.schema.layout import Values
 from evalreport.schema.sums import SUM_TOLERANCE
@@ -50,7 +49,7 @@ def decode_scores(schema: Schema, values: Values, predicted: Ints | None) -> Dec
     return _confidence(values.scores, reading, column, predicted, len(classes))
 
 
-def score_precision(schema: Schema, values: Values) -> Literal["float64", "float32", "float16"]:
+def score_precision(schema: Schema, values: Values) -> Precision:
     """The type that two classes' scores were made in, which a threshold is rounded to.
 
     A float32 0.7 is 0.699999988079071, also where it was widened on its way into a file.

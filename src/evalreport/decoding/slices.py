@@ -16,7 +16,6 @@ from evalreport.sources.column import Column
 from evalreport.sources.limits import MOST_SLICES
 from evalreport.sources.quantities import beside_limits
 from evalreport.sources.table import Table
-from evalreport.words import labels
 
 BLANK = "(blank)"
 _FEWEST_DIGITS = 4  # in the ends of a range
@@ -45,17 +44,14 @@ def named_slices(table: Table, column: Column, date_order: str | None = None) ->
     """A slice for each value, in the order that a reader expects, and the blanks last."""
     if column.distinct > MOST_SLICES:
         raise _too_many(table, column.name, column.distinct)
-    coded = column.coded()
-    first_spellings: dict[str, str] = {}
-    coded = coded.merged(first_spellings.setdefault(labels.folded(text), labels.spelling(text)) for text in coded.texts)
+    coded = column.coded().spelled_alike()
     texts = in_order([text for text in coded.texts if text], date_order)
     names = list(texts)
     if "" in coded.texts:
         # A cell that says "(blank)" is not one.
         names = [f'"{text}"' if text == BLANK else text for text in texts] + [BLANK]
         texts.append("")
-    places = {text: place for place, text in enumerate(texts)}
-    return Categories(coded.mapped(places[text] for text in coded.texts), tuple(names))
+    return Categories(coded.places_in(texts), tuple(names))
 
 
 def _too_many(table: Table, title: str, count: int) -> InputError:

@@ -61,9 +61,7 @@ def _parts(layout: Layout, use: Use) -> Coded | None:
         raise table.error(
             message(template, flag=flag, column=column.quoted, count=column.distinct, limit=MOST_PARTS[use])
         )
-    spellings: dict[str, str] = {}
-    coded = column.labels()
-    coded = coded.merged(spellings.setdefault(labels.folded(text), text) for text in coded.texts)
+    coded = column.coded().spelled_alike()
     is_blank = coded.where(not text for text in coded.texts)
     if is_blank.any():
         template = "{place} is blank, and {flag} needs a value in every row. Fill it in, or use {flag} none."
@@ -76,8 +74,7 @@ def _folds(layout: Layout) -> Categories | None:
     if coded is None or len(coded.texts) < 2:
         return None
     names = sorted(coded.texts, key=labels.natural_order)
-    places = {name: place for place, name in enumerate(names)}
-    return Categories(coded.mapped(places[text] for text in coded.texts), tuple(names))
+    return Categories(coded.places_in(names), tuple(names))
 
 
 def _weights(table: Table, column: Column) -> Floats:

@@ -31,6 +31,10 @@ class Forecast:
         """For some cases, what was stated less what came about."""
         return self.probability[block] - self.happened[block]
 
+    def variances(self, block: slice) -> Floats:
+        """For some cases, the variance of the event if what was stated is true."""
+        return self.probability[block] * (1 - self.probability[block])
+
     @cached_property
     def fine_bins(self) -> Ints:
         """Each case's bin in the histograms."""

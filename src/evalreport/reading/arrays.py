@@ -21,7 +21,7 @@ from evalreport.schema.context import named_columns
 from evalreport.schema.layout import Layout, RoleSheet
 from evalreport.schema.score_columns import stated_scores
 from evalreport.schema.wording import ClassColumns
-from evalreport.sources.arrays import as_array, as_column, frame_names, refuse_misaligned
+from evalreport.sources.arrays import as_array, as_column, common_length, frame_names, refuse_misaligned
 from evalreport.sources.column import Column, cell_text
 from evalreport.sources.limits import MOST_ROWS
 from evalreport.sources.table import Table
@@ -46,7 +46,8 @@ def read_arrays(
         return read_label_arrays(truth, prediction, scores, extra, options)
     arrays = {name: as_array(values, name) for name, values in given.items() if values is not None}
     context = [as_column(name, as_array(values, name)) for name, values in extra.items()]
-    rows = _common_length(arrays, context)
+    lengths = {name: len(array) for name, array in arrays.items()}
+    rows = common_length(lengths | {column.name: len(column.cells) for column in context})
     if scores is None and _holds_scores(arrays["prediction"], arrays["truth"]):
         scores = prediction
         arrays["scores"] = arrays.pop("prediction")
@@ -63,18 +64,6 @@ def read_arrays(
         digest = pool.submit(table_hash, replace(layout.table, columns=copies))
         del copies
         return with_hash(read_layout(layout, options, _roundoff(scores)), digest.result())
-
-
-def _common_length(arrays: Mapping[str, NDArray[Any]], context: Sequence[Column]) -> int:
-    lengths = {name: len(array) for name, array in arrays.items()}
-    lengths.update((column.name, len(column.cells)) for column in context)
-    if len(set(lengths.values())) > 1:
-        listing = ", ".join(f"{name} has {rows:,}" for name, rows in lengths.items())
-        raise InputError(f"The inputs differ in length: {listing}.")
-    rows = lengths["truth"]
-    if rows > MOST_ROWS:
-        raise InputError(f"There are {rows:,} rows, and the limit is {MOST_ROWS:,}.")
-    return rows
 
 
 def _holds_scores(prediction: NDArray[Any], truth: NDArray[Any]) -> bool:

@@ -17,7 +17,7 @@ from evalreport.schema.multilabel import tags
 from evalreport.schema.multilabel.families import Family
 from evalreport.schema.multilabel.flags import are_separate_shares
 from evalreport.schema.multilabel.outputs import LabelColumns, complete_outputs
-from evalreport.sources.arrays import as_array, as_column, frame_names
+from evalreport.sources.arrays import as_array, as_column, common_length, frame_names
 from evalreport.sources.column import Column, cell_text, text_column
 from evalreport.sources.table import Table
 from evalreport.sources.typed import table_hash
@@ -66,12 +66,8 @@ def read_label_arrays(
     families = {argument: _family(argument, values, names) for argument, values in given.items()}
     columns = [column for family in families.values() for column in family.columns]
     columns += [as_column(name, as_array(values, name)) for name, values in extra.items()]
-    if len({len(column.cells) for column in columns}) > 1:
-        lengths = {column.name.partition("[")[0]: len(column.cells) for column in columns}
-        listing = ", ".join(f"{name} has {rows:,}" for name, rows in lengths.items())
-        raise InputError(f"The inputs differ in length: {listing}.")
-
-    table = Table(None, columns, np.arange(len(columns[0].cells)))
+    rows = common_length({column.name.partition("[")[0]: len(column.cells) for column in columns})
+    table = Table(None, columns, np.arange(rows))
     own_truth = families.pop("truth")
     if own_truth.names is not None:
         (own_truth,) = complete_outputs(table, [own_truth], names)

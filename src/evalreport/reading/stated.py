@@ -18,11 +18,10 @@ from evalreport.schema.meaning import completed
 from evalreport.schema.multilabel.families import Family
 from evalreport.schema.multilabel.outputs import LabelColumns
 from evalreport.schema.patients import assign_patients
+from evalreport.sources.stores import FIRST_ROW
 from evalreport.sources.table import Table
 from evalreport.sources.typed import typed_columns
 from evalreport.words.headers import header
-
-FIRST_ROW = 2  # as a spreadsheet shows it, under the header
 
 
 def outputs_table(outputs: pa.Table, file: str) -> Table:

@@ -267,7 +267,7 @@ def holds_fractions(column: Column) -> bool:
     """Whether it is a column of numbers with a fraction in any row. A sure model's scores are mostly 0 and 1."""
     if column.kind != "whole":
         return column.kind == "fraction"
-    if not column.sample_labels <= {"0", "1"}:
+    if column.is_integer or not column.sample_labels <= {"0", "1"}:
         return False
     numbers = column.numbers()
     return len(np.unique(numbers[(numbers > 0) & (numbers < 1)])) > 1  # one alone could be a damaged cell

@@ -11,12 +11,13 @@ from evalreport.core.options import Options, ReadingOptions
 from evalreport.core.study import CasesByKey, TuningData
 from evalreport.decoding.assembly import set_called
 from evalreport.decoding.descriptions import TableColumns
-from evalreport.reading.stated import FIRST_ROW, outputs_table, read_label_outputs, read_outputs
+from evalreport.reading.stated import outputs_table, read_label_outputs, read_outputs
 from evalreport.reading.studies import TuningByKey, for_tuning
 from evalreport.reading.tables import with_hash
 from evalreport.scoring import layout
 from evalreport.scoring.inference import Scoring
 from evalreport.sources.column import Column
+from evalreport.sources.stores import FIRST_ROW
 from evalreport.sources.table import Table
 
 

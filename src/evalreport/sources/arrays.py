@@ -1,7 +1,7 @@
 """Lists, arrays, Series and tensors as NumPy arrays and columns."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from evalreport.core.errors import InputError
 from evalreport.sources.column import Column, cell_text
+from evalreport.sources.limits import MOST_ROWS
 from evalreport.sources.typed import to_arrow, typed_columns
 
 
@@ -48,6 +49,17 @@ def as_column(name: str, values: NDArray[Any]) -> Column:
     if values.ndim > 1:
         raise InputError(f"{name} must have one entry for each case, but its shape is {values.shape}.")
     return typed_columns(name, to_arrow(values))[0]
+
+
+def common_length(lengths: Mapping[str, int]) -> int:
+    """The one length that all these arguments must have."""
+    rows, *others = set(lengths.values())
+    if others:
+        listing = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise InputError(f"The inputs differ in length: {listing}.")
+    if rows > MOST_ROWS:
+        raise InputError(f"There are {rows:,} rows, and the limit is {MOST_ROWS:,}.")
+    return rows
 
 
 def frame_names(values: Any) -> list[str]:

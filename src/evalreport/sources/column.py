@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -12,13 +13,14 @@ import pyarrow.compute as pc
 
 from evalreport.core.arrays import Bools, Floats, Hashes, Ints, code_type, looked_up, totals_by
 from evalreport.core.errors import Message, private
+from evalreport.core.parallel import for_blocks
+from evalreport.core.scales import Precision
 from evalreport.sources.hashes import are_distinct, text_hashes
 from evalreport.sources.numbers import to_numbers
 from evalreport.words import labels
 from evalreport.words.headers import header
 
 Kind = Literal["empty", "whole", "fraction", "text"]
-Precision = Literal["float64", "float32", "float16"]
 CellLoader = Callable[[], pa.ChunkedArray]
 
 _BYTES_AT_A_TIME = 2**18  # of a column's text, which must be copied to be searched
@@ -56,6 +58,17 @@ class Coded:
         if len(places) == len(self.texts):
             return Coded(self.codes, list(places))
         return Coded(self.mapped(new_codes, code_type(len(places))), list(places))
+
+    def spelled_alike(self, spellings: dict[str, str] | None = None) -> "Coded":
+        """Texts that differ in letter case become their first spelling. `spellings` keeps those for further columns."""
+        if spellings is None:
+            spellings = {}
+        return self.merged(spellings.setdefault(labels.folded(text), labels.spelling(text)) for text in self.texts)
+
+    def places_in(self, texts: Sequence[str]) -> Ints:
+        """Each row's place among the same texts in another order."""
+        places = {text: place for place, text in enumerate(texts)}
+        return self.mapped(places[text] for text in self.texts)
 
     def subset(self, rows: Ints | Bools) -> "Coded":
         """Some of the rows, with only the texts that they have."""
@@ -124,6 +137,10 @@ class Column:
     def is_text(self) -> bool:
         return bool(pa.types.is_string(self.cells.type))
 
+    @property
+    def is_integer(self) -> bool:
+        return bool(pa.types.is_integer(self.cells.type))
+
     @cached_property
     def sample(self) -> "Column":
         """The same few rows of every column of a table, spread over its height so that sorting cannot skew them."""
@@ -167,10 +184,13 @@ class Column:
         if self.is_text:
             into[:] = self.numbers()
             return
-        start = 0
-        for chunk in self.cells.chunks:
-            into[start : start + len(chunk)] = chunk.to_numpy(zero_copy_only=False)
-            start += len(chunk)
+        chunks = self.cells.chunks
+        starts = list(accumulate(map(len, chunks), initial=0))
+
+        def copy(number: int) -> None:
+            into[starts[number] : starts[number + 1]] = chunks[number].to_numpy(zero_copy_only=False)
+
+        for_blocks(copy, range(len(chunks)))
 
     def _dictionary(self) -> tuple[Ints, pa.Array]:
         # Not a cached_property, which in Python 3.11 would let only one column be encoded at a time.

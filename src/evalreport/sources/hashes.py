@@ -19,13 +19,15 @@ def text_hashes(cells: pa.Array | pa.ChunkedArray) -> Hashes:
 def are_distinct(hashes: Hashes) -> bool:
     """Whether no two are equal. Very many are sorted a share at a time, parted by their last bits."""
     last_bits = np.uint64(2 ** (len(hashes) // _SORTED_AT_A_TIME).bit_length() - 1)
+    if not last_bits:
+        return _sort_finds_no_repeat(filled(hashes.__getitem__, len(hashes), np.uint64))
     shares = filled(lambda block: hashes[block] & last_bits, len(hashes), np.uint8)
-    for share in range(last_bits + 1):
-        ordered = chosen(hashes, shares == share)
-        sort_in_place(ordered)
-        if not is_new(ordered).all():
-            return False
-    return True
+    return all(_sort_finds_no_repeat(chosen(hashes, shares == share)) for share in range(last_bits + 1))
+
+
+def _sort_finds_no_repeat(hashes: Hashes) -> bool:
+    sort_in_place(hashes)
+    return bool(is_new(hashes).all())
 
 
 def _block_hashes(cells: pa.Array | pa.ChunkedArray) -> Hashes:

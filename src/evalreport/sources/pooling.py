@@ -13,7 +13,8 @@ from evalreport.core.cases import Categories
 from evalreport.core.errors import InputError, message, public
 from evalreport.core.files import Source
 from evalreport.core.provenance import EXAMPLES, Note
-from evalreport.sources.column import Column, Precision, joined_cells
+from evalreport.core.scales import Precision
+from evalreport.sources.column import Column, joined_cells
 from evalreport.sources.limits import NoRows, refuse_excess
 from evalreport.sources.parts import partition_values, refuse_missing_parts
 from evalreport.sources.table import Table

@@ -12,7 +12,7 @@ import pyarrow as pa
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.core.cases import Categories
 from evalreport.core.errors import InputError, Message, message, nearest, private, public
-from evalreport.core.parallel import map_columns
+from evalreport.core.parallel import for_blocks
 from evalreport.core.provenance import Note, title_of
 from evalreport.sources.column import Column, column_letters
 from evalreport.words import labels
@@ -61,20 +61,19 @@ class Table:
         that are `spared`, and those with a cell that a message may have to quote.
         """
         numbers = np.empty((len(columns), self.rows))
+        is_finite = np.empty(len(columns), bool)
 
-        def is_all_finite(index: int) -> bool:
+        def copy(index: int) -> None:
             columns[index].copy_numbers(into=numbers[index])
-            return bool(np.isfinite(numbers[index]).all())
-
-        with_gaps = []
-        for index, is_whole in enumerate(map_columns(is_all_finite, range(len(columns)), self.rows)):
-            if not is_whole:
-                with_gaps.append(index)
-            elif self.is_read_once and columns[index] not in spared:
+            is_finite[index] = np.isfinite(numbers[index]).all()
+            if is_finite[index] and self.is_read_once and columns[index] not in spared:
                 columns[index].release()
-            if (index + 1) % math.ceil(_CELLS_BETWEEN_RELEASES / max(self.rows, 1)) == 0:
-                pa.default_memory_pool().release_unused()
-        return numbers, with_gaps
+
+        at_a_time = math.ceil(_CELLS_BETWEEN_RELEASES / max(self.rows, 1))
+        for first in range(0, len(columns), at_a_time):
+            for_blocks(copy, range(len(columns))[first : first + at_a_time])
+            pa.default_memory_pool().release_unused()
+        return numbers, np.flatnonzero(~is_finite).tolist()
 
     def row(self, index: int) -> list[str]:
         """One row's cells."""

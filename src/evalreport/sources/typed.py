@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalreport.core.scales import Precision
 from evalreport.sources import nested
-from evalreport.sources.column import CellLoader, Column, Precision, cell_text, text_column
+from evalreport.sources.column import CellLoader, Column, cell_text, text_column
 from evalreport.sources.nested import Entries, NestedParts
 from evalreport.sources.table import Table
 from evalreport.words.headers import SCORE_WORDS, header

@@ -37,7 +37,7 @@ def summarise_labels(evaluation: LabelEvaluation, with_ids: bool, rules: Sequenc
     pairs = swaps(evaluation) if task.has_predictions else None
     with ThreadPoolExecutor(1) as aside:
         listed_mistakes = aside.submit(mistakes, evaluation, with_ids)
-        metrics = {key: evaluation.metric(key) for key in evaluation.keys}
+        metrics = evaluation.metrics()
     per_class = _with_details(class_results(evaluation), evaluation)
     by_column, weak_slices = slices(evaluation, rules)
     labels = _label_summary(evaluation, per_class, pairs)
