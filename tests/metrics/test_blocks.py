@@ -10,7 +10,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 import evalreport
 from evalreport.analysis import study
 from evalreport.core import arrays, parallel
-from evalreport.metrics import logistic, ranking, sweep
+from evalreport.metrics import case_places, logistic, ranking, sweep
 from evalreport.metrics.sampling import Sampling
 from evalreport.sources import hashes, typed
 
@@ -72,6 +72,30 @@ def test_blocks_and_threads_change_no_result(classes, options, monkeypatch):
     monkeypatch.setattr(typed, "_MANY_ROWS", 1)
     monkeypatch.setattr(hashes, "_SORTED_AT_A_TIME", 200)
     assert evaluated() == approx(whole, abs=1e-9)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("paired", [False, True])
+def test_listing_only_the_high_cases_changes_no_estimate(weighted, paired, monkeypatch):
+    random = np.random.default_rng(0)
+    truth = random.integers(30, size=ROWS)
+    scores = random.normal(size=(30, ROWS)).round(2) + 4.5 * np.eye(30)[:, truth]
+    sampling = Sampling(ROWS, weights=random.uniform(1, 5, ROWS) if weighted else None, paired=paired)
+
+    def moments(fewer):
+        monkeypatch.setattr(case_places, "_FEW_CASES", fewer)
+        ranked = ranking.rank(truth, scores, sampling)
+        estimates = [ranked.one_against_one]
+        for areas in (ranked.roc, ranked.precision_recall):
+            estimates += [*areas.per_class, areas.macro, areas.micro, areas.weighted]
+        return np.array([estimate.moments() for estimate in estimates])
+
+    assert moments(fewer=0) == approx(moments(fewer=ROWS), rel=1e-9, abs=1e-18)
+
+
+def test_sparse_codes_are_renumbered_as_dense_ones_are():
+    assert arrays.renumbered(np.array([900, 7, 900, 40])).tolist() == [2, 0, 2, 1]
+    assert arrays.renumbered(np.array([9, 1, 9, 4])).tolist() == [2, 0, 2, 1]
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(ROWS) // 3], ids=["rows", "groups"])

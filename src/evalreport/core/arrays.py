@@ -20,6 +20,7 @@ Totals = NDArray[Any]  # sums of weights or, in half the memory, counts
 _BLOCK = 100_000  # rows whose working arrays stay in the processor's cache
 _MOST_CODES_IN_A_BYTE = 10  # with no valid answer as one more prediction, a matrix of these has 110 cells
 _MANY_SLOPES = 500_000
+_SPARSE = 4  # times as many possible codes as there are, from which sorting them beats counting
 _FEWEST_BINNED = 8  # fewer codes are counted faster one by one
 
 
@@ -185,6 +186,8 @@ def without_repeats(ordered: Floats) -> Floats:
 
 def renumbered(codes: Ints) -> Ints:
     """The same partition of the cases, numbered from 0 without gaps."""
+    if codes.max(initial=0) > _SPARSE * len(codes):  # as for one slice of many groups
+        return np.unique(codes, return_inverse=True)[1]
     is_used = np.bincount(codes) > 0
     new_codes: Ints = is_used.cumsum() - 1
     return new_codes[codes]

@@ -82,17 +82,17 @@ def map_blocks(task: Callable[[Item], Mapped], blocks: Sequence[Item]) -> Iterat
 
 def for_blocks(task: Callable[[Item], None], blocks: Sequence[Item]) -> None:
     """Does a task for each block, in any order. Each must write only to its own block's places."""
-    threads = free_threads()
-    if len(blocks) < 2:
-        threads = 1
     waiting = iter(blocks)
 
     def work_through() -> None:
         for block in waiting:
             task(block)
 
-    with _pool(threads) as pool:
-        workers = [pool.submit(work_through) for _ in range(threads - 1)]
+    if len(blocks) < 2 or free_threads() == 1:
+        work_through()
+        return
+    with _pool(free_threads()) as pool:
+        workers = [pool.submit(work_through) for _ in range(free_threads() - 1)]
         work_through()
     for worker in workers:
         worker.result()
