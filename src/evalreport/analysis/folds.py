@@ -70,15 +70,20 @@ def by_fold(runs: Mapping[str, Evaluation]) -> Parts | None:
     return summarised(parts)
 
 
+def fold_evaluations(run: Evaluation, folds: Categories) -> list[Evaluation]:
+    """One for each fold, of which a contrast takes the values alone."""
+    return [run.subset(rows, grouped=False) for rows in folds.rows_by_name().values()]
+
+
 class FoldContrast:
     """Two models on the same folds of the same runs."""
 
-    def __init__(self, runs: Sequence[tuple[Evaluation, Evaluation, Categories]]) -> None:
-        self._folds = min(len(folds.names) for _, _, folds in runs)
-        self._pairs = []
-        for first, second, folds in runs:
-            for rows in folds.rows_by_name().values():
-                self._pairs.append((first.subset(rows, grouped=False), second.subset(rows, grouped=False)))
+    def __init__(self, runs: Sequence[tuple[Sequence[Evaluation], Sequence[Evaluation]]]) -> None:
+        """For each run, the two models' `fold_evaluations`."""
+        self._folds = min(len(first) for first, _ in runs)
+        self._pairs: list[tuple[Evaluation, Evaluation]] = []
+        for first, second in runs:
+            self._pairs += zip(first, second, strict=True)
 
     def difference(self, pooled: Difference, key: str, level: float, of_class: int | None) -> Difference:
         """The mean difference over the folds, by the corrected resampled t.

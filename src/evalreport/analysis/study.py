@@ -7,11 +7,12 @@ import pyarrow as pa
 
 from evalreport.analysis import catalog, contrasts
 from evalreport.analysis.evaluation import Evaluation, estimate_of
-from evalreport.analysis.folds import FoldContrast
+from evalreport.analysis.folds import FoldContrast, fold_evaluations
 from evalreport.analysis.multilabel.evaluation import evaluation_of
 from evalreport.analysis.preparation import Prepared
 from evalreport.analysis.runs import MeanOverRuns, difference_over_runs, mean_over
 from evalreport.analysis.study_summary import lists_ids, summarise_runs
+from evalreport.core.cases import Categories
 from evalreport.core.findings import POOLED_ROWS
 from evalreport.core.options import Options
 from evalreport.core.parallel import LONG_COLUMN
@@ -29,6 +30,7 @@ class Study:
         self._prepared = prepared
         self._evaluations: dict[str, Evaluation] = {}
         self._fold_contrasts: dict[tuple[str, str], FoldContrast | None] = {}
+        self._fold_evaluations: dict[tuple[str, str, bytes], list[Evaluation]] = {}
 
     def within(self, test_set: str, options: Options) -> "Study":
         """The study of one set alone, under options of its own."""
@@ -95,12 +97,19 @@ class Study:
             return None
         pairs = []
         for name, run in first_runs.items():
-            other = second_runs[name]
-            folds = run.cases.metadata.folds or other.cases.metadata.folds
+            folds = run.cases.metadata.folds or second_runs[name].cases.metadata.folds
             if folds is None:
                 return None
-            pairs.append((evaluation_of(run.cases, self.options), evaluation_of(other.cases, self.options), folds))
+            pairs.append((self._in_folds(first, name, folds), self._in_folds(second, name, folds)))
         return FoldContrast(pairs)
+
+    def _in_folds(self, model: str, run: str, folds: Categories) -> list[Evaluation]:
+        """A model's folds serve every pair that it is in, unless the pairs part the cases differently."""
+        key = model, run, folds.codes.tobytes()
+        if key not in self._fold_evaluations:
+            whole = evaluation_of(self.runs(model)[run].cases, self.options)
+            self._fold_evaluations[key] = fold_evaluations(whole, folds)
+        return self._fold_evaluations[key]
 
 
 def _repeats_cases(evaluation: Evaluation) -> bool:
