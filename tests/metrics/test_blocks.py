@@ -12,7 +12,7 @@ from evalreport.analysis import study
 from evalreport.core import arrays, parallel
 from evalreport.metrics import case_places, logistic, ranking, sweep
 from evalreport.metrics.sampling import Sampling
-from evalreport.sources import hashes, typed
+from evalreport.sources import hashes, packed, pooling, typed
 
 ROWS = 900
 RANDOM = np.random.default_rng(0)
@@ -158,3 +158,32 @@ def test_ids_of_a_long_table_are_kept_where_they_are_shown(monkeypatch, tmp_path
     written = pd.read_parquet(tmp_path / "wrong.parquet")[list(table)]
     assert written.values.tolist() == [["c.png", 1, 0]]
     assert written["y_true"].dtype == np.int64
+
+
+@pytest.mark.parametrize(
+    ("options", "repeats_an_id"),
+    [({}, False), ({}, True), ({"show_ids": True}, False), ({"where": "site=a"}, False)],
+    ids=["plain", "repeated id", "shown", "filtered"],
+)
+def test_packed_ids_of_many_parts_change_no_result(options, repeats_an_id, monkeypatch, tmp_path):
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=3000)
+    images = [f"{'train' if row == 1700 else 'test'}/{label}/图{row}.png" for row, label in enumerate(truth)]
+    images[3] = None
+    if repeats_an_id:
+        images[2500] = images[5]
+    table = pd.DataFrame({"image": images, "y_true": truth, "y_score": random.random(3000), "site": ["a", "b"] * 1500})
+    for number, rows in enumerate([slice(900), slice(900, 1000), slice(1000, 2200), slice(2200, None)]):
+        table[rows].to_parquet(tmp_path / f"part-{number}.parquet", index=False)
+
+    def evaluated():
+        return msgspec.to_builtins(evalreport.evaluate_file(tmp_path, **options)) | {"created": None}
+
+    monkeypatch.setattr(arrays, "_BLOCK", 640)
+    plain = evaluated()
+    unpacked_in_full = []
+    monkeypatch.setattr(packed.PackedTexts, "__call__", lambda texts: unpacked_in_full.append(len(texts)) or texts[:])
+    monkeypatch.setattr(packed, "_PIECE_ROWS", 250)
+    monkeypatch.setattr(pooling, "LONG_COLUMN", 950)
+    assert evaluated() == plain
+    assert unpacked_in_full == [3000] * bool(options or repeats_an_id)

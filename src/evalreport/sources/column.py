@@ -17,6 +17,7 @@ from evalreport.core.parallel import for_blocks
 from evalreport.core.scales import Precision
 from evalreport.sources.hashes import are_distinct, text_hashes
 from evalreport.sources.numbers import to_numbers
+from evalreport.sources.packed import PackedTexts
 from evalreport.words import labels
 from evalreport.words.headers import header
 
@@ -123,6 +124,25 @@ class Column:
         return cells
 
     @property
+    def packed(self) -> PackedTexts | None:
+        """Its cells, for as long as they are packed."""
+        if isinstance(self._cells, PackedTexts):
+            return self._cells
+        return None
+
+    @property
+    def sliceable(self) -> pa.ChunkedArray | PackedTexts:
+        """Its cells, for work that goes block by block and so need not unpack them all."""
+        return self.packed or self.cells
+
+    def pack_if_ids(self) -> None:
+        """Compresses texts that seem to be all different."""
+        if self.is_bulky or self.packed or not self.is_text:
+            return
+        if self.sample.distinct == SAMPLE_ROWS:
+            self._cells = PackedTexts.of(self.cells)
+
+    @property
     def quoted(self) -> Message:
         """Its name for a message. In a file without a header that is a cell, so its letters are stored instead."""
         if self.position is None:
@@ -135,7 +155,7 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return bool(pa.types.is_string(self.cells.type))
+        return bool(self.packed or pa.types.is_string(self.cells.type))
 
     @property
     def is_integer(self) -> bool:
@@ -146,9 +166,11 @@ class Column:
         """The same few rows of every column of a table, spread over its height so that sorting cannot skew them."""
         if self.bulky_rows is not None:
             return Column(self.name, text_column([""] * min(self.bulky_rows, SAMPLE_ROWS)))
-        if len(self.cells) <= SAMPLE_ROWS:
+        if len(self.sliceable) <= SAMPLE_ROWS:
             return Column(self.name, self.cells)
-        rows = np.linspace(0, len(self.cells) - 1, SAMPLE_ROWS).astype(np.int64)
+        rows = np.linspace(0, len(self.sliceable) - 1, SAMPLE_ROWS).astype(np.int64)
+        if self.packed:
+            return Column(self.name, pa.chunked_array([[self.packed[row : row + 1][0] for row in rows]], pa.string()))
         return Column(self.name, _taken_by_chunk(self.cells, rows))
 
     @cached_property
@@ -214,7 +236,7 @@ class Column:
     def hashes(self) -> Hashes:
         """Equal for equal cells, in any table."""
         if self._hashes is None:
-            self._hashes = text_hashes(self.cells)
+            self._hashes = text_hashes(self.sliceable)
         return self._hashes
 
     def is_unique(self) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.core.arrays import Hashes, Ints, chosen, filled, is_new, sort_in_place
+from evalreport.sources.packed import PackedTexts
 
 _WORD = 8  # bytes
 _WORDS_AT_A_TIME = 4
@@ -11,7 +12,7 @@ _SORTED_AT_A_TIME = 2**25
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD + 1)], dtype=np.uint64)
 
 
-def text_hashes(cells: pa.Array | pa.ChunkedArray) -> Hashes:
+def text_hashes(cells: pa.Array | pa.ChunkedArray | PackedTexts) -> Hashes:
     """Numbers are hashed as they are written, and a blank as the empty text."""
     return filled(lambda block: _block_hashes(cells[block]), len(cells), np.uint64)
 

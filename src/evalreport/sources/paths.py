@@ -13,13 +13,14 @@ _ALL_BUT_SLASHES = bytes(code for code in range(256) if code not in b"/\\")
 
 def folders(paths: Column) -> Coded:
     """Each row's folder, with forward slashes. It is empty for a bare name."""
-    rows = len(paths.cells)
-    if not paths.contains(b"/") and not paths.contains(b"\\"):
-        return Coded(np.zeros(rows, np.int8), [""])
-    codes = np.empty(rows, np.int8)
+    cells = paths.sliceable
+    codes = np.zeros(len(cells), np.int8)
+    may_have_folders = paths.packed or paths.contains(b"/") or paths.contains(b"\\")
+    if not may_have_folders:
+        return Coded(codes, [""])
     places: dict[str, int] = {}
-    runs = blocks(rows)
-    for block, encoded in zip(runs, map_blocks(lambda block: _folders_of(paths.cells[block]), runs), strict=True):
+    runs = blocks(len(cells))
+    for block, encoded in zip(runs, map_blocks(lambda block: _folders_of(cells[block]), runs), strict=True):
         names = (name[:-1].replace("\\", "/") for name in encoded.dictionary.to_pylist())
         new_codes = np.array([places.setdefault(name, len(places)) for name in names], np.int32)
         codes = codes.astype(code_type(len(places)), copy=False)

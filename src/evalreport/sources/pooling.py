@@ -12,10 +12,12 @@ from evalreport.core import progress
 from evalreport.core.cases import Categories
 from evalreport.core.errors import InputError, message, public
 from evalreport.core.files import Source
+from evalreport.core.parallel import LONG_COLUMN
 from evalreport.core.provenance import EXAMPLES, Note
 from evalreport.core.scales import Precision
-from evalreport.sources.column import Column, joined_cells
+from evalreport.sources.column import CellLoader, Column, joined_cells
 from evalreport.sources.limits import NoRows, refuse_excess
+from evalreport.sources.packed import PackedTexts
 from evalreport.sources.parts import partition_values, refuse_missing_parts
 from evalreport.sources.table import Table
 from evalreport.words import labels
@@ -30,7 +32,7 @@ def read_pooled(sources: Sequence[Source], read: Callable[[Source], Table], name
     """The files that have rows, as one table. `name` is their folder's."""
     refuse_missing_parts([source.name for source in sources])
     tables: list[Table] = []
-    rows = 0
+    rows = packed_tables = 0
     for number, source in enumerate(sources, 1):
         progress.begin(f"Step 1 of 3: reading file {number:,} of {len(sources):,}")
         try:
@@ -45,11 +47,20 @@ def read_pooled(sources: Sequence[Source], read: Callable[[Source], Table], name
                 "Give one of them or, for the same cases under several seeds, use --runs files."
             )
             raise InputError(message(template, first=public(tables[-1].file), second=public(table.file)))
+        if rows >= LONG_COLUMN:
+            _pack_ids(tables[packed_tables:])
+            packed_tables = len(tables)
         tables.append(table)
     if not tables:
         raise NoRows(public(f"{name or 'The input'} has no data rows."))
     progress.begin(f"Step 1 of 3: checking {rows:,} rows")
     return pooled(tables, name)
+
+
+def _pack_ids(tables: Sequence[Table]) -> None:
+    for table in tables:
+        for column in table.columns:
+            column.pack_if_ids()
 
 
 def _is_copy(table: Table, other: Table) -> bool:
@@ -155,9 +166,16 @@ def _stacked(parts: Sequence[Column], rows: int) -> Column:
             return cells()
         return pa.chunked_array([chunk for part in stored for chunk in part.chunks], stored[0].type)
 
+    held: pa.ChunkedArray | CellLoader
+    if is_bulky:
+        held = cells
+    elif any(part.packed for part in parts) and all(part.is_text for part in parts):
+        held = PackedTexts.joined(part.packed or PackedTexts.of(part.cells) for part in parts)
+    else:
+        held = cells()
     return Column(
         first.name,
-        cells if is_bulky else cells(),
+        held,
         first.position if has_one_position else None,
         next((part.uncalculated for part in parts if part.uncalculated), None),
         bulky_rows=rows if is_bulky else None,
