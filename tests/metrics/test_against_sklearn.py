@@ -18,6 +18,7 @@ from evalreport.analysis.contrasts import paired
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.summary import summarise
 from evalreport.analysis.verify import verify
+from evalreport.core import parallel
 from evalreport.results.metric import NO_VALID_ANSWER, Metric
 
 
@@ -96,7 +97,8 @@ def test_labels_alone_agree(seed):
     assert evaluate(predictions.truth, predictions.predicted, classes=predictions.classes, verify=True).verified
 
 
-def test_large_enough_for_threads():
+def test_large_enough_for_threads(monkeypatch):
+    monkeypatch.setattr(parallel, "_WORTH_A_THREAD", 40_000)
     predictions = Classifier((0.5, 0.3, 0.2), 0.8).draw(np.random.default_rng(0), 40_000)
     predictions.scores[:, :20_000] = softmax(np.log(predictions.scores[:, :20_000].T).round(1)).T
     result = summarise(Evaluation(predictions))

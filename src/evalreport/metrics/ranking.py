@@ -164,12 +164,14 @@ class _Ranker:
 
     def _sort_once(self, pooled_thresholds: Floats | None, index: int) -> RankedClass | None:
         order, ordered = sorting(self._scores[index])
-        cases = SortedCases(order, ordered, looked_up(self._truth == index, order), self._sampling.weights)
+        cases = SortedCases(order, ordered, looked_up(self._truth == index, order))
         if pooled_thresholds is not None:
             self._pooled_places[index] = _places_among(pooled_thresholds, cases)
         if not self._is_present[index]:
             return None
-        ranked, corner_rates = ranked_class(cases)
+        stepped = cases.stepped(self._sampling.weights)
+        del cases, ordered
+        ranked, corner_rates = ranked_class(stepped)
         self._corner_rates += corner_rates
         return ranked
 

@@ -15,12 +15,34 @@ from evalreport.metrics.sweep import Sweep
 
 @dataclass(frozen=True)
 class SortedCases:
-    """Each array but the weights is in the order of the scores."""
+    """Each array is in the order of the scores."""
 
     order: Ints  # each one's place among the cases
     scores: Floats
     is_positive: Bools
-    weights: Floats | None
+
+    def stepped(self, weights: Floats | None) -> "SteppedCases":
+        """All that a sweep needs of them, in under half the memory."""
+        lowest = int(self.scores.searchsorted(self.scores[self.is_positive.argmax()]))
+        low_spans = spans_of_ties(self.scores[:lowest])
+        spans = spans_of_ties(self.scores, lowest)
+        return SteppedCases(self.order, is_new(self.scores), self.is_positive, weights, low_spans, spans)
+
+
+@dataclass(frozen=True)
+class SteppedCases:
+    """Sorted cases without their scores, in spans that part no step."""
+
+    order: Ints
+    starts_a_step: Bools
+    is_positive: Bools
+    weights: Floats | None  # in the cases' own order
+    low_spans: list[slice]  # under the lowest positive, where there is no threshold and less to do
+    spans: list[slice]
+
+    def edges(self, span: slice) -> Ints:
+        """Where each step starts in the span, and where the last one ends."""
+        return np.flatnonzero(np.append(self.starts_a_step[span], True))
 
 
 @dataclass(frozen=True)
@@ -34,7 +56,7 @@ class RankedClass:
 class _Steps(NamedTuple):
     """Those of one span of the cases, from the lowest up."""
 
-    edges: Ints  # where each starts in the span, and where the last one ends
+    edges: Ints
     negatives: Totals
     positives: Totals
 
@@ -49,26 +71,23 @@ class _SpanSummary(NamedTuple):
     corners: Totals  # the false positives within it at each step that differs from the one below
 
 
-def ranked_class(cases: SortedCases) -> tuple[RankedClass, list[Floats]]:
+def ranked_class(cases: SteppedCases) -> tuple[RankedClass, list[Floats]]:
     """Also gives the false positive rates at which one step differs from the next, in pieces and in no order.
 
     Those are the points that scikit-learn's `roc_curve` keeps.
     """
-    # Under the lowest positive there is no threshold, and less to do.
-    lowest = int(cases.scores.searchsorted(cases.scores[cases.is_positive.argmax()]))
-    low_spans = spans_of_ties(cases.scores[:lowest])
-    spans = spans_of_ties(cases.scores, lowest)
+    spans = cases.spans
     thresholds_by_span = map_blocks(lambda span: _threshold_count(cases, span), spans)
     firsts = list(accumulate(thresholds_by_span, initial=0))
     threshold_count = firsts[-1]
     negatives, positives = split_places(new_totals(threshold_count, is_weighted=cases.weights is not None))
-    places = CasePlaces.new(cases.order, lowest, threshold_count)
+    places = CasePlaces.new(cases.order, spans[0].start, threshold_count)
 
     def sweep_span(number: int) -> _SpanSummary:
         span, first, last = spans[number], firsts[number], firsts[number + 1]
         rows = cases.order[span].astype(np.intp)
         weights = None if cases.weights is None else cases.weights.take(rows)
-        steps = _steps(cases.scores[span], cases.is_positive[span], weights)
+        steps = _steps(cases.edges(span), cases.is_positive[span], weights)
         is_threshold = steps.positives > 0
         thresholds = np.flatnonzero(is_threshold)
         slots = _slots(steps.edges, thresholds, first)
@@ -84,29 +103,25 @@ def ranked_class(cases: SortedCases) -> tuple[RankedClass, list[Floats]]:
     summaries = list(map_blocks(sweep_span, range(len(spans))))
     for first, summary in zip(firsts, summaries, strict=False):
         negatives[2 * first] += summary.negatives_under_thresholds
-    low_summaries = list(map_blocks(lambda span: _low_summary(cases, span), low_spans))
+    low_summaries = list(map_blocks(lambda span: _low_summary(cases, span), cases.low_spans))
     negatives[0] += sum(summary.negatives for summary in low_summaries)
     positive_count = int(np.count_nonzero(cases.is_positive))
     sweep = Sweep(positives, negatives, positive_count, len(cases.order) - positive_count)
     return RankedClass(sweep, places), _corner_rates(low_summaries + summaries)
 
 
-def _threshold_count(cases: SortedCases, span: slice) -> int:
-    of_positives = cases.scores[span].compress(cases.is_positive[span])
+def _threshold_count(cases: SteppedCases, span: slice) -> int:
+    steps = cases.starts_a_step[span].astype(np.int32).cumsum(dtype=np.int32)
+    of_positives = steps.compress(cases.is_positive[span])
     return int(np.count_nonzero(is_new(of_positives)))
 
 
-def _edges(ordered: Floats) -> Ints:
-    return np.flatnonzero(np.append(is_new(ordered), True))
-
-
-def _steps(ordered: Floats, is_positive: Bools, weights: Floats | None) -> _Steps:
-    edges = _edges(ordered)
+def _steps(edges: Ints, is_positive: Bools, weights: Floats | None) -> _Steps:
     if weights is not None:
         starts = edges[:-1]
         negatives = np.add.reduceat(weights * ~is_positive, starts)
         return _Steps(edges, negatives, np.add.reduceat(weights * is_positive, starts))
-    positives_before = np.zeros(len(ordered) + 1, np.int32)
+    positives_before = np.zeros(len(is_positive) + 1, np.int32)
     is_positive.cumsum(dtype=np.int32, out=positives_before[1:])
     positives = np.diff(positives_before.take(edges))
     return _Steps(edges, np.diff(edges.astype(np.int32)) - positives, positives)
@@ -134,9 +149,9 @@ def _summary(steps: _Steps, negatives_under_thresholds: float) -> _SpanSummary:
     )
 
 
-def _low_summary(cases: SortedCases, span: slice) -> _SpanSummary:
+def _low_summary(cases: SteppedCases, span: slice) -> _SpanSummary:
     """Of a span with no positives."""
-    edges = _edges(cases.scores[span])
+    edges = cases.edges(span)
     if cases.weights is None:
         negatives = np.diff(edges.astype(np.int32))
     else:
