@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from helpers import Known, write
 
-from evalreport import InputError
+from evalreport import InputError, evaluate_file
 from evalreport.core.files import Source
 from evalreport.core.options import ReadingOptions
 from evalreport.reading.loading import load_table
@@ -33,6 +33,13 @@ def test_files_with_other_columns_are_refused(tmp_path):
     files = [write(tmp_path / "a.csv", frame), write(tmp_path / "b.csv", frame.drop(columns="dog"))]
     with pytest.raises(InputError, match=r"a\.csv has columns that b\.csv lacks: .*dog"):
         pool(list(map(Source.at, files)))
+
+
+def test_parts_that_were_cut_from_one_data_frame(tmp_path):
+    frame = Known().frame()
+    for start in (0, 30, 60):
+        frame[start : start + 30].to_parquet(tmp_path / f"part-{start}.parquet")
+    Known().check(evaluate_file(tmp_path))
 
 
 def test_a_folder_gives_its_parts_and_their_partitions(tmp_path):

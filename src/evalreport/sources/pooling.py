@@ -24,6 +24,7 @@ from evalreport.words import labels
 
 ColumnKey = tuple[str, int]  # a name, and how many columns before it have that name
 
+_INDEX: ColumnKey = ("", 0)
 _FEWEST_ROWS_TO_BE_A_COPY = 20  # fewer rows of labels can be equal by chance
 _COARSEST_FIRST: tuple[Precision, ...] = ("float16", "float32", "float64")
 
@@ -86,6 +87,8 @@ def pooled(tables: Sequence[Table], name: str | None = None) -> Table:
     """The rows of each table in turn, with their files and their own numbers. Columns are matched by name."""
     files = _distinct_names(tables)
     parts = [_by_key(_with_partitions(table)) for table in tables]
+    if not all(_INDEX in part for part in parts):
+        parts = list(map(_without_index, parts))
     for file, part in zip(files[1:], parts[1:], strict=True):
         _refuse_other_columns(files[0], parts[0], file, part)
     heights = [table.rows for table in tables]
@@ -133,6 +136,11 @@ def _by_key(table: Table) -> dict[ColumnKey, Column]:
         columns[column.name, seen[column.name]] = column
         seen[column.name] += 1
     return columns
+
+
+def _without_index(part: dict[ColumnKey, Column]) -> dict[ColumnKey, Column]:
+    """Of parts that were cut from one data frame, the first has no index of its own, since that counts from 0."""
+    return {key: column for key, column in part.items() if key != _INDEX or column.kind != "whole"}
 
 
 def _refuse_other_columns(
