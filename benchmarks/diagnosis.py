@@ -1,4 +1,4 @@
-"""How well and how fast faults are found: diagnosis.py [spots] [field] [decline] [sliceline] [cost] [--files N].
+"""How well and how fast faults are found: diagnosis.py [PART]... [--files N].
 
 With no part named it runs them all, and prints the tables of docs/diagnosis.md.
 """
@@ -14,10 +14,11 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 from faults import KINDS, Draw, FieldDraw, Population
 from make_predictions import predictions
-from measure import EVALREPORT, HERE, WORK, alternating, prepare
+from measure import EVALREPORT, HERE, QUIET, WORK, prepare
 from pyarrow import csv, parquet
 
 from evalreport.analysis.diagnosis.bins import binned
@@ -30,7 +31,7 @@ from evalreport.analysis.evaluation import Evaluation
 RISE = 0.3  # in the error rate inside a planted fault
 WEEKS = 20
 MANY = 40
-RUNS = {10_000: 11, 100_000: 7, 1_000_000: 3}  # of the command, by rows
+RUNS = {10_000: 21, 100_000: 7, 1_000_000: 3}  # of the command, by rows
 POPULATIONS = {
     "two classes": Population(),
     "5% positive": Population((0.95, 0.05), (0.03, 0.25)),
@@ -41,6 +42,23 @@ POPULATIONS = {
     "400 groups, 4% of them nearly always wrong": Population(group_size=25, bad_groups=0.04),
     "log-normal weights": Population(weight_spread=0.7),
     "right cases thinned to a third, and weighted": Population(thinned=1 / 3),
+}
+
+# Each has its population, the number of faults in a file, and their rise.
+STUDIED = {
+    "two classes": (Population(), 1, RISE),
+    "two classes, three faults in each file": (Population(), 3, RISE),
+    "two classes, faults of 15 points": (Population(), 1, RISE / 2),
+    "two classes, 100,000 rows": (Population(rows=100_000), 1, RISE),
+} | {name: (population, 1, RISE) for name, population in POPULATIONS.items()}
+# No rule or constant of the search was chosen with these in view.
+HELD_OUT = {
+    "a good model, with 1 and 3% errors": (Population(error_rates=(0.01, 0.03)), 1, RISE),
+    "a poor model, with 25 and 35% errors": (Population(error_rates=(0.25, 0.35)), 1, RISE),
+    "3 classes, two faults of 20 points": (Population((0.5, 0.3, 0.2), (0.04, 0.08, 0.12)), 2, 0.2),
+    "12 classes": (Population((0.3, 0.2, *(0.05,) * 10), tuple(np.linspace(0.04, 0.26, 12))), 1, RISE),
+    "2,500 groups, with weights": (Population(group_size=4, group_spread=0.8, weight_spread=0.5), 1, RISE),
+    "200 groups": (Population(group_size=50, group_spread=0.6), 1, RISE),
 }
 
 
@@ -77,14 +95,10 @@ def faulty(population, rng, index, count=1, rise=RISE, generator=Draw):
     return draw, planted
 
 
-def spots(files, generator=Draw, first_seed=100):
+def study(settings, generator, files, first_seed):
     headers = ["alarms on sound files", "faults named", "the oracle finds", "of those, named", "a further spot"]
     print(f"| population | {' | '.join(headers)} |\n|---|{'--:|' * len(headers)}")
-    settings = [(name, population, 1, RISE) for name, population in POPULATIONS.items()]
-    settings.insert(1, ("two classes, three faults in each file", Population(), 3, RISE))
-    settings.insert(2, ("two classes, faults of 15 points", Population(), 1, RISE / 2))
-    settings.insert(3, ("two classes, 100,000 rows", Population(rows=100_000), 1, RISE))
-    for seed, (name, population, count, rise) in enumerate(settings, first_seed):
+    for seed, (name, (population, count, rise)) in enumerate(settings.items(), first_seed):
         rng = np.random.default_rng(seed)
         tries = files if population.rows == Population.rows else files // 4
         alarms = [bool(spots_in(generator(population, rng).cases())) for _ in range(tries)]
@@ -100,8 +114,16 @@ def spots(files, generator=Draw, first_seed=100):
         print(f"| {name} | {' | '.join(map(share, outcomes))} |", flush=True)
 
 
+def spots(files):
+    study(STUDIED, Draw, files, first_seed=1100)
+
+
 def field(files):
-    spots(files, FieldDraw, first_seed=400)
+    study(STUDIED, FieldDraw, files, first_seed=1400)
+
+
+def unseen(files):
+    study(HELD_OUT, FieldDraw, files, first_seed=1700)
 
 
 def declines(population, rng, story):
@@ -142,9 +164,9 @@ def sliceline(files):
     ours, paths = [], []
     for index, (draw, _) in enumerate(draws):
         cases = draw.cases()
-        start = time.perf_counter()
+        start = time.process_time()
         columns = [spot.columns for spot in spots_in(cases)]
-        ours.append({"seconds": time.perf_counter() - start, "slices": columns})
+        ours.append({"seconds": time.process_time() - start, "slices": columns})
         paths.append(WORK / f"faults-{index}.npz")
         np.savez(
             paths[-1],
@@ -180,18 +202,27 @@ def wide_file(rows, suffix):
     return path
 
 
+def processor_seconds(command):
+    """Of all its threads and processes. Other work on the machine sways that less than the time on the clock."""
+    before = psutil.Process().cpu_times()
+    subprocess.run(command, check=True, **QUIET)
+    after = psutil.Process().cpu_times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
 def cost(files):
     print("| input | output | with the search | with `--by none` | added |\n|---|---|--:|--:|--:|")
     settings = [(rows, suffix, "json", RUNS[rows]) for rows in RUNS for suffix in (".csv", ".parquet")]
     for rows, suffix, form, runs in [*settings, (10_000, ".csv", "pdf", 5)]:
         command = [EVALREPORT, wide_file(rows, suffix), "-o", WORK / f"ours.{form}"]
-        searching, plain = alternating(command, [*command, "--by", "none"], runs)
+        turns = [(processor_seconds(command), processor_seconds([*command, "--by", "none"])) for _ in range(runs)]
+        searching, plain = map(statistics.fmean, zip(*turns, strict=True))
         times = f"{searching:.2f} s | {plain:.2f} s | {searching / plain - 1:.0%}"
         print(f"| {rows:,} rows, {suffix[1:]} | {form} | {times} |", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (spots, field, decline, sliceline, cost)}
+    parts = {part.__name__: part for part in (spots, field, unseen, decline, sliceline, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--files", type=int, default=240, help="of each kind, for each population")

@@ -166,7 +166,7 @@ class Draw:
 
 
 class FieldDraw(Draw):
-    """A second generator, of tables as they come from the field. The search was not tuned on it.
+    """A second generator, of tables as they come from the field.
 
     Names have a long tail, numbers are skewed, tied or partly blank, and all share three factors. Groups differ in size
     and have heavy-tailed effects. Within a group, mistakes come in runs and some columns drift, as in a video.

@@ -1,16 +1,20 @@
 """The search, on arrays. The study in benchmarks/ measures how often it is right."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from faults import KINDS, ArrayColumns, Draw, Population
 from pytest import approx
+from scipy import stats
 from simulation import Classifier
 
+from evalreport.analysis.diagnosis.sample import thinned
 from evalreport.analysis.diagnosis.weak_spots import weak_spots
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.features import Feature
+from evalreport.metrics.group_ranks import rank_sum_surprise
 from evalreport.results.diagnosis import ColumnCondition
 
 SMALL = Population(rows=4000, columns=8)
@@ -160,3 +164,52 @@ def test_tiny_flawless_and_hopeless_files_have_no_spots(rows, chance):
     draw = drawn(rows=rows)
     draw.chances[:] = chance
     assert searched(draw.cases()).spots == ()
+
+
+@pytest.mark.parametrize(("inside", "others"), [(1, 49), (3, 20), (5, 45), (10, 40)])
+def test_ranks_are_never_surer_than_the_exact_test_and_are_close_to_it_in_the_tail(inside, others):
+    for inversions in range(0, others, 3):
+        ranks = [others - inversions - 0.5, *range(others + 1, others + inside)]
+        exact = -math.log(stats.mannwhitneyu(ranks, range(others), alternative="greater", method="exact").pvalue)
+        assert 0.8 * exact - 0.5 < rank_sum_surprise(inversions, inside, others) <= exact + 1e-9
+
+
+@pytest.mark.parametrize(("bad_groups", "is_found"), [(1, False), (2, False), (4, True)])
+def test_a_few_of_fifty_groups_are_a_spot_only_if_they_are_too_many_for_luck(bad_groups, is_found):
+    draw = drawn(rows=10_000, group_size=200, group_spread=0.3)
+    is_inside = draw.groups < bad_groups
+    draw.chances[is_inside] = 0.5
+    spots = searched(draw.cases(), **draw.features, scanner=names(is_inside)).spots
+    assert [spot.columns for spot in spots] == [("scanner",)] * is_found
+
+
+def test_among_few_groups_a_second_condition_is_named_if_it_parts_the_first():
+    draw = drawn(rows=10_000, group_size=200, group_spread=0.3)
+    is_old_scanner = draw.groups < 8
+    is_at_night = draw.rng.random(draw.rows) < 0.5
+    features = {"scanner": names(is_old_scanner), "night": names(is_at_night)}
+    usual = draw.chances.copy()
+    for is_inside, columns in ((is_old_scanner & is_at_night, ("scanner", "night")), (is_old_scanner, ("scanner",))):
+        draw.chances = np.where(is_inside, 0.8, usual)
+        assert [spot.columns for spot in searched(draw.cases(), **features).spots] == [columns]
+
+
+def test_a_second_condition_that_only_picks_the_worse_groups_is_dropped():
+    draw = drawn(seed=14, rows=10_000, group_size=200, group_spread=0.5)  # here a pair is the more surprising
+    columns = draw.plant("value", 0.3)
+    assert [set(spot.columns) for spot in searched(draw.cases()).spots] == [columns]
+
+
+def test_a_range_that_tenths_would_blur_is_cut_finely():
+    draw = drawn(rows=10_000, columns=0, shares=(1, 1e-9))
+    row = np.arange(draw.rows)
+    is_wrong = np.where(row >= 9850, thinned(0 * row, np.array([0.225])), row % 10 == 0)
+    cases = replace(draw.cases(), predicted=is_wrong.astype(int))
+    (spot,) = searched(cases, dose=numbers(row)).spots
+    assert spot.conditions[0].low == approx(9850, abs=100)
+
+
+@pytest.mark.parametrize("period", [2, 7, 10, 1024])
+def test_a_sample_favours_no_place_in_a_period_of_the_rows(period):
+    is_kept = thinned(np.zeros(300 * period, np.intp), np.array([0.3]))
+    assert is_kept.reshape(300, period).mean(axis=0) == approx(0.3, abs=0.03)

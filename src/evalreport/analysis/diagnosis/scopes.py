@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from evalreport.core.arrays import Bools, Floats, Ints, renumbered
+from evalreport.core.arrays import Bools, Ints, renumbered
 from evalreport.metrics.excess import Outcomes
 from evalreport.results.diagnosis import MistakeKind
 
@@ -14,9 +14,6 @@ FEWEST_MISTAKES = 5  # fewer make no pattern
 MOST_ALONE = 30  # classes, or sides of labels, that are looked at alone: those with the most mistakes
 
 _RATE_LEVELS = 50  # so a rate of 25% is told from one of 27%, and 1% from 1.4%
-_OUTLYING = 3  # standard deviations
-_MAD_OF_A_NORMAL = 0.6745
-_GOLDEN_STEP = 2654435769  # the golden ratio's share of 2**32
 
 
 class Target(Struct, frozen=True, eq=False):
@@ -50,40 +47,9 @@ class Scope(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def rough(self) -> Outcomes:
         """The outcomes as the screen takes them: independent, unweighted, and classes with like error rates as one."""
-        plain = Outcomes(self.outcomes.truth, self.outcomes.is_wrong)
-        is_wrong = plain.is_wrong
-        if self.outcomes.groups is not None:
-            is_wrong = _tempered(plain, self.outcomes.groups)
         # A rate's chance variation is about even on the scale of its square root.
-        levels = np.rint(_RATE_LEVELS * np.sqrt(plain.class_rates)).astype(np.intp)
-        return Outcomes(renumbered(levels[plain.truth]), is_wrong)
-
-
-def _tempered(outcomes: Outcomes, groups: Ints) -> Bools:
-    """The mistakes, less some of each group that is far worse than the rest, and would draw every condition to it."""
-    rates = outcomes.class_rates[outcomes.truth]
-    mistakes, expected = np.bincount(groups, outcomes.is_wrong), np.bincount(groups, rates)
-    deviations = np.sqrt(np.bincount(groups, rates * (1 - rates)))
-    varies = deviations > 0
-    if not varies.any():
-        return outcomes.is_wrong
-    scores = (mistakes - expected)[varies] / deviations[varies]
-    spread = max(np.median(abs(scores - np.median(scores))) / _MAD_OF_A_NORMAL, 1)
-    most = expected + _OUTLYING * spread * deviations + 1
-    return outcomes.is_wrong & thinned(groups, most / np.maximum(mistakes, 1))
-
-
-def thinned(codes: Ints, shares: Floats) -> Bools:
-    """About that share of the cases with each code, always the same ones.
-
-    Steps of the golden ratio spread evenly over any period in the rows, and need none of the time that NumPy's
-    generators take to import.
-    """
-    lots = np.arange(len(codes), dtype=np.uint32)
-    lots *= _GOLDEN_STEP
-    highest_lots = (np.minimum(shares, 1) * (2**32 - 1)).astype(np.uint32)
-    is_kept: Bools = lots <= highest_lots[codes]
-    return is_kept
+        levels = np.rint(_RATE_LEVELS * np.sqrt(self.outcomes.unweighted_rates)).astype(np.intp)
+        return Outcomes(renumbered(levels[self.outcomes.truth]), self.outcomes.is_wrong)
 
 
 def most_mistaken(mistakes: Ints) -> list[int]:

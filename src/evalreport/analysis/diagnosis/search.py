@@ -1,7 +1,7 @@
 """The search for weak spots: take the most surprising condition or pair, set its rows aside, and look again.
 
 Bonferroni's correction is weighted. Single conditions and pairs each get half of the false alarms, and columns share
-a half equally. So a pair is preferred to one of its conditions only where the second adds more than chance would.
+a half equally. A pair is preferred to one of its conditions only where the second adds more than chance would.
 """
 
 import math
@@ -77,7 +77,6 @@ class SpotFinder:
     ) -> None:
         self._targets = targets
         self._is_plain = targets[0].outcomes.is_plain
-        self._has_groups = targets[0].outcomes.groups is not None
         self._features = features
         self._screen = Screen(columns)
         self._column_count = len(columns)
@@ -100,9 +99,8 @@ class SpotFinder:
                 best = _best_first([best, *self._near_misses([best, *singles[: self._breadth]])])[0]
             if best.margin < LEAST_SURPRISE:
                 return
-            best = self._simplest(self._sharpened(best), all_scopes)
-            if self._has_groups:
-                best = self._with_conditions_that_tell(best)
+            best = self._with_conditions_that_tell(self._sharpened(best))
+            best = self._in_best_scope(best, all_scopes)
             yield best
             is_left &= ~meeting(best.clauses, self._features)
 
@@ -149,7 +147,10 @@ class SpotFinder:
         return [self._screened((anchor, partner), scope) for partner in partners[: self._breadth]]
 
     def _in_best_scope(self, suspect: Suspect, all_scopes: Sequence[Scope]) -> Suspect:
-        return _best_first(self._tested(suspect.leads, scope) for scope in all_scopes)[0]
+        """It keeps its own penalty for its conditions, which is less where the first had passed alone."""
+        penalty = suspect.penalty - suspect.scope.target.penalty
+        tested = [self._tested(suspect.leads, scope) for scope in all_scopes]
+        return _best_first(replace(other, penalty=penalty + other.scope.target.penalty) for other in tested)[0]
 
     def _sharpened(self, suspect: Suspect) -> Suspect:
         """With the ends of each range moved to the round numbers that fit best."""
@@ -185,14 +186,6 @@ class SpotFinder:
         if not leads:
             return rough
         return leads[0].clause
-
-    def _simplest(self, suspect: Suspect, all_scopes: Sequence[Scope]) -> Suspect:
-        """A second condition may only have made up for a rough cut in the first."""
-        if len(suspect.leads) == 1:
-            return suspect
-        halves = [self._sharpened(self._tested((lead,), suspect.scope)) for lead in suspect.leads]
-        best = _best_first([*halves, suspect])[0]
-        return self._in_best_scope(best, all_scopes)
 
     def _with_conditions_that_tell(self, suspect: Suspect) -> Suspect:
         """With a second condition if, and only if, it parts the cases of the first beyond chance.

@@ -10,19 +10,19 @@ from msgspec import Struct
 from evalreport.analysis import catalog
 from evalreport.analysis.diagnosis.bins import BinnedColumn, Clause, binned
 from evalreport.analysis.diagnosis.giveaways import Giveaways
-from evalreport.analysis.diagnosis.scopes import Target, thinned
+from evalreport.analysis.diagnosis.sample import searched_rows
+from evalreport.analysis.diagnosis.scopes import Target
 from evalreport.analysis.diagnosis.search import LEAST_SURPRISE, SpotFinder, Suspect, meeting
 from evalreport.analysis.diagnosis.targets import targets
 from evalreport.analysis.evaluation import Evaluation
-from evalreport.core.arrays import Bools, Ints
+from evalreport.core.arrays import Bools
 from evalreport.core.features import Feature, OwnColumns
 from evalreport.core.findings import WEAK_SPOT, Finding
-from evalreport.metrics.excess import Excess, Outcomes
+from evalreport.metrics.excess import Excess
 from evalreport.results.diagnosis import ColumnCondition, SpotSearch, WeakSpot
 from evalreport.results.metric import Metric
 
 _MOST_SPOTS = 5
-_SAMPLE_ROWS = 12_000
 # On a large file nearly any difference is beyond chance, so a spot must also matter. Its error rate must be
 _RATIO_WORTH_NAMING = 1.5  # this many times the usual one,
 _GAP_WORTH_NAMING = 0.1  # or this far above it,
@@ -51,7 +51,7 @@ def weak_spots(evaluation: Evaluation, own_columns: OwnColumns) -> WeakSpots:
     if not evaluation.task.has_predictions:
         return WeakSpots(SpotSearch((), shows_values=shows_values))
     all_targets = targets(evaluation)
-    sample = _sample(all_targets[0].outcomes)
+    sample = searched_rows(all_targets[0].outcomes)
     originals = {target.subset(sample): target for target in all_targets}
     features = own_columns.subset(sample).features()
     columns = {name: binned(name, feature) for name, feature in features.items()}
@@ -68,22 +68,6 @@ def weak_spots(evaluation: Evaluation, own_columns: OwnColumns) -> WeakSpots:
     searched = tuple(name for name in columns if name not in giveaways)
     search = SpotSearch(searched, (*own_columns.giveaways, *giveaways), sampled_rows, shows_values)
     return WeakSpots(search, spots, _findings(spots))
-
-
-def _sample(outcomes: Outcomes) -> Ints:
-    """Each class's mistakes and its right cases are thinned apart, so that what is rare is kept whole.
-
-    That changes error rates, but not whether they depend on a column.
-    """
-    rows = len(outcomes.truth)
-    if rows <= _SAMPLE_ROWS:
-        return np.arange(rows)
-    cells = 2 * outcomes.truth.astype(np.intp) + outcomes.is_wrong
-    sizes = np.bincount(cells)
-    ascending = np.sort(sizes)
-    # What the smaller cells leave, shared among the rest. The largest such share is the cap that fills the sample.
-    shares = (_SAMPLE_ROWS - ascending.cumsum() + ascending) / np.arange(len(sizes), 0, -1)
-    return np.flatnonzero(thinned(cells, shares.max() / np.maximum(sizes, 1)))
 
 
 def _searched(
