@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.core.arrays import Floats, Ints, Totals, blocks, looked_up
+from evalreport.core.arrays import Floats, Ints, Totals, blocks, gathered, looked_up
 from evalreport.core.parallel import for_blocks
 from evalreport.metrics.places import place_type
 
@@ -58,7 +58,7 @@ class _OfAllCases(CasePlaces):
 
     def add_values(self, by_place: Floats, sums: Sums) -> None:
         def add(block: slice) -> None:
-            values = by_place.take(self._places[block])
+            values = gathered(by_place, self._places[block])
             for total, factor in sums:
                 total[block] += float(factor) * values
 
