@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
-_ONE_HEAP_THAT_KEEPS_ITS_PAGES = {_M_TRIM_THRESHOLD: 2**30, _M_MMAP_THRESHOLD: 2**25, _M_ARENA_MAX: 1}
+_ONE_HEAP_THAT_KEEPS_ITS_PAGES = {_M_TRIM_THRESHOLD: 2**30, _M_MMAP_THRESHOLD: 2**23, _M_ARENA_MAX: 1}
 _LEAVE_POOLS_TO_SHUT_DOWN = ("evalreport.scoring", "evalreport.batch")
 
 
