@@ -91,7 +91,8 @@ def usual_pipeline(folder, path):
 def best_product_rate():
     """Floating-point operations a second, in float32 on all the cores."""
     matrix = torch.rand(MATRIX_SIDE, MATRIX_SIDE)
-    seconds = min(timed(lambda: matrix @ matrix) for _ in range(10))
+    forms = [matrix, matrix.to_mkldnn()]  # for torch's usual library, and for oneDNN
+    seconds = min(timed(partial(torch.nn.functional.linear, form, matrix)) for form in forms * 5)
     return 2 * MATRIX_SIDE**3 / seconds
 
 

@@ -14,6 +14,7 @@ from pytest import approx
 
 import evalreport
 from evalreport import InputError
+from evalreport.scoring.models.products import multiply_with_onednn
 
 WORDS = ["good", "bad", "film", "plot", "not", "very"]
 SIZES = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 8}
@@ -172,3 +173,18 @@ def test_the_table_of_mistakes_has_the_texts(tmp_path, reviews, options):
     assert is_wrong.any()
     assert dict(zip(mistakes.IMAGE.astype(int), mistakes.sentence, strict=True)) == reviews.sentence[is_wrong].to_dict()
     assert "sentence" not in pd.read_parquet(tmp_path / "p.parquet")
+
+
+@pytest.mark.skipif(not torch.backends.mkl.is_available(), reason="no x86 processor")
+@pytest.mark.parametrize(("precision", "calls"), [(torch.float32, 2), (torch.bfloat16, 0), (torch.float64, 0)])
+def test_float32_products_go_to_onednn(precision, calls):
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(torch.nn.Linear(16, 8), torch.nn.Linear(8, 3, bias=False)).to(precision)
+    tokens = torch.randn(4, 5, 16, dtype=precision)[:, ::2]
+    with torch.no_grad():
+        expected = layers(tokens)
+        multiply_with_onednn(layers)
+        with torch.autograd.profiler.profile() as profile:
+            outputs = layers(tokens)
+    torch.testing.assert_close(outputs, expected)
+    assert [event.name for event in profile.function_events].count("aten::mkldnn_linear") == calls

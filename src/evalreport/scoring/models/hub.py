@@ -14,6 +14,7 @@ from evalreport.scoring.imagenet import imagenet_classes
 from evalreport.scoring.libraries import require
 from evalreport.scoring.models.first_token import is_library_code, skip_unread_tokens
 from evalreport.scoring.models.model import Model, loaded_from, weights_hash
+from evalreport.scoring.models.products import multiply_with_onednn
 from evalreport.scoring.models.stored_classes import StoredClasses, stored_classes
 from evalreport.scoring.preprocess import Custom, timm_preprocess
 
@@ -113,6 +114,8 @@ def _from_transformers(address: str, name: str, form: str, **access: Any) -> Mod
     if takes_text:
         skip_unread_tokens(module)  # after the hash, since it renames weights
         is_plain_encoder = is_library_code(module) and config.model_type in _PLAIN_ENCODERS
+        if is_plain_encoder:
+            multiply_with_onednn(module)
         tokenizer = _tokenizer(address, access)
         return replace(model, takes_text=True, tokenizer=tokenizer, is_plain_encoder=is_plain_encoder)
     preprocess = _image_processor(address, access)
