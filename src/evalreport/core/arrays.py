@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from functools import reduce
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from evalreport.core.parallel import for_blocks, free_threads
+from evalreport.core.parallel import for_blocks, free_threads, map_blocks
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger]
@@ -78,7 +78,7 @@ def totals_by(codes: Ints | Bools, length: int, weights: Floats | None = None) -
             return np.array([np.count_nonzero(codes[block] == code) for code in range(length)])
         return np.bincount(codes[block], minlength=length)
 
-    return reduce(np.add, map(of_block, blocks(len(codes))))
+    return reduce(np.add, map_blocks(of_block, blocks(len(codes))))
 
 
 def spans_of_ties(ordered: Floats, first: int = 0) -> list[slice]:
@@ -168,12 +168,15 @@ def _sort_keys(scores: Floats, block: slice, place_bits: int) -> Ints:
 
 def chosen(values: NDArray[Any], is_chosen: Bools) -> NDArray[Any]:
     """`values[is_chosen]`, which is slow, or `compress`, which holds the place of each."""
-    kept = np.empty(np.count_nonzero(is_chosen), values.dtype)
-    start = 0
-    for block in blocks(len(values)):
-        of_block = values[block].compress(is_chosen[block])
-        kept[start : start + len(of_block)] = of_block
-        start += len(of_block)
+    runs = blocks(len(values))
+    starts = list(accumulate((np.count_nonzero(is_chosen[block]) for block in runs), initial=0))
+    kept = np.empty(starts[-1], values.dtype)
+
+    def keep(number: int) -> None:
+        block = runs[number]
+        kept[starts[number] : starts[number + 1]] = values[block].compress(is_chosen[block])
+
+    for_blocks(keep, range(len(runs)))
     return kept
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evalreport.core.arrays import Bools, Floats, Ints, blocks, chosen, filled, score_in_block, sort_in_place, totals_by
+from evalreport.core.parallel import map_blocks
 from evalreport.metrics import logistic
 from evalreport.metrics.curves import rounded
 from evalreport.metrics.estimates import Estimate, IntervalScale, undefined
@@ -54,12 +55,14 @@ class Forecast:
 
     def sums_by_bin(self, values_in: ValuesIn, sampling: Sampling) -> Floats:
         """For each of the ten bins, the weighted sum of its cases' values."""
-        sums = np.zeros(BINS)
-        for block in blocks(len(self.bins)):
+        bins = self.bins
+
+        def of_block(block: slice) -> Floats:
             weights = sampling.weights_of(block)
             values = values_in(block) if weights is None else values_in(block) * weights
-            sums += np.bincount(self.bins[block], values, BINS)
-        return sums
+            return np.bincount(bins[block], values, BINS).astype(np.float64)
+
+        return sum(map_blocks(of_block, blocks(len(bins))), start=np.zeros(BINS))
 
 
 def log_loss(truth: Ints, scores: Floats, sampling: Sampling) -> Estimate:

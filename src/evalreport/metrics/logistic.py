@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, blocks, chosen, filled
+from evalreport.core.arrays import Bools, Floats, blocks, chosen, filled, slope_type
 from evalreport.core.parallel import map_blocks
 from evalreport.metrics.estimates import NO_VARIANCE, carrying_cases, sum_of_squares
 from evalreport.metrics.sampling import Sampling
@@ -131,7 +131,7 @@ def _fit(regression: _Regression, sampling: Sampling) -> LogisticFit | None:
         slopes: Floats = np.einsum("k,ki->i", inverse_information[-1], part.design()) * part.residuals(coefficients)
         return slopes
 
-    slopes = filled(slopes_in, sampling.rows)
+    slopes = filled(slopes_in, sampling.rows, slope_type(sampling.rows))
     if information[0, 0] >= _WELL_INFORMED * sampling.total / sampling.size:
         return LogisticFit(coefficients, slopes)
 
