@@ -133,10 +133,14 @@ def call_api(feature, paths):
     evaluate(*paths, **feature.options).save(OUT / f"report.{feature.output or 'json'}")
 
 
-def processor_time():
-    """Of this process and of those that it has waited for."""
+def time_of_children():
+    """The processor time of the processes that this one has waited for."""
     times = os.times()
-    return time.process_time() + times.children_user + times.children_system
+    return times.children_user + times.children_system
+
+
+def processor_time():
+    return time.process_time() + time_of_children()
 
 
 def api_seconds(feature, paths, clock):
@@ -149,7 +153,7 @@ def api_seconds(feature, paths, clock):
     return min(seconds)
 
 
-def measured(feature, rows, clock):
+def measured(feature, rows, command_clock, api_clock):
     """The command's seconds, the API's seconds and the command's peak megabytes."""
     layouts = filter(None, [feature.layout, feature.second_layout])
     paths = [inputs.input_path(layout, feature.ending, rows) for layout in layouts]
@@ -157,10 +161,10 @@ def measured(feature, rows, clock):
     side_files = {name: inputs.input_path(layout, feature.ending, rows) for name, layout in side_layouts.items()}
     feature = replace(feature, options=feature.options | side_files)
     shutil.rmtree(OUT, ignore_errors=True)
-    start = clock()
+    start = command_clock()
     megabytes = peak_megabytes(command_line(feature, paths))
-    command_seconds = clock() - start
-    return command_seconds, api_seconds(feature, paths, clock), megabytes
+    command_seconds = command_clock() - start
+    return command_seconds, api_seconds(feature, paths, api_clock), megabytes
 
 
 def main():
@@ -168,17 +172,19 @@ def main():
     parser.add_argument("words", nargs="*", help="only the features whose names hold one of these")
     parser.add_argument("--busy", action="store_true", help="give processor time, for a machine that has other work")
     arguments = parser.parse_args()
-    clock = processor_time if arguments.busy else time.perf_counter
+    clocks = time.perf_counter, time.perf_counter
+    if arguments.busy:
+        clocks = time_of_children, processor_time  # watching a command's memory is no part of its time
     prepare()
-    evalreport.evaluate([0, 1], [0, 1]).save(OUT / "imports.pdf")
+    evalreport.evaluate([0, 1], [0, 1], verify=True).save(OUT / "imports.pdf")
 
     print("| feature | rows | command, s | API, s | peak memory, MB |\n|---|--:|--:|--:|--:|")
     grows_too_fast = False
     for feature in FEATURES:
         if arguments.words and not any(word in feature.name for word in arguments.words):
             continue
-        on_small = measured(feature, feature.rows, clock)
-        on_large = measured(feature, feature.rows * GROWTH, clock)
+        on_small = measured(feature, feature.rows, *clocks)
+        on_large = measured(feature, feature.rows * GROWTH, *clocks)
         cells = [feature.name, f"{feature.rows:,} → {feature.rows * GROWTH:,}"]
         for small, large, style in zip(on_small, on_large, (".1f", ".2f", ",.0f"), strict=True):
             cell = f"{small:{style}} → {large:{style}}"
