@@ -3,10 +3,11 @@
 import re
 import shlex
 import shutil
+import subprocess
 import tomllib
 
 import pytest
-from helpers import ROOT, SAMPLES, command
+from helpers import COMMAND, ROOT, SAMPLES, command
 
 from evalreport.analysis.catalog import METRICS
 from evalreport.batch.plan import parsed
@@ -49,6 +50,18 @@ def test_commands(tmp_path, line):
     shutil.copytree(SAMPLES, tmp_path / "samples")
     line, _, status = line.partition("  # exit status ")
     assert command(*shlex.split(line)[1:], status=int(status or 0), cwd=tmp_path).stdout
+
+
+def test_the_tutorial_quotes_what_its_commands_print():
+    walk, _, _ = PAGES[ROOT / "docs" / "tutorial.md"].partition("## Recipes")
+    quoted = []
+    for line, prose in re.findall(r"(?s)```sh\nevalreport (.*?) -o report.pdf.*?```(.*?)(?=```|$)", walk):
+        done = subprocess.run([*COMMAND, *shlex.split(line)], capture_output=True, encoding="utf-8", cwd=ROOT)
+        printed = " ".join(done.stdout.split())
+        for figure in re.findall(r"\d+\.\d(?=%)|\d+ of (?:the )?\d+", prose):
+            quoted.append(figure)
+            assert figure.replace("the ", "") in printed.replace("of the ", "of "), line
+    assert len(quoted) > 8
 
 
 def test_python_and_toml(tmp_path, monkeypatch):
