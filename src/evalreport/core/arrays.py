@@ -169,7 +169,7 @@ def _sort_keys(scores: Floats, block: slice, place_bits: int) -> Ints:
 def chosen(values: NDArray[Any], is_chosen: Bools) -> NDArray[Any]:
     """`values[is_chosen]`, which is slow, or `compress`, which holds the place of each."""
     runs = blocks(len(values))
-    starts = list(accumulate((np.count_nonzero(is_chosen[block]) for block in runs), initial=0))
+    starts = list(accumulate((int(np.count_nonzero(is_chosen[block])) for block in runs), initial=0))
     kept = np.empty(starts[-1], values.dtype)
 
     def keep(number: int) -> None:
