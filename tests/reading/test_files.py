@@ -48,6 +48,7 @@ TEXTS = {
     "a note set apart": lines(HEADER, *LINES, "", "Exported on Monday"),
     "a code fence": lines("```csv", HEADER, *LINES, "```"),
     "units": lines(HEADER, ",,,(-),(-),(-)", *LINES),
+    "a currency among the units": lines(HEADER, "$,,,-,-,%", *LINES),
     "R's row names": lines(HEADER, *(f"{number},{line}" for number, line in enumerate(LINES, 1))),
     "no final newline": CSV.rstrip(),
 }

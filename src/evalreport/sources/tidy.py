@@ -26,7 +26,7 @@ _CAPTION_CELLS = 3  # a total's caption is among the first filled cells of its r
 _ROWS_OF_UNITS = 2  # the units themselves, and a rule under them
 _MOST_RULES = 3  # above and under the header, and under the table
 _RULE = re.compile(r"[:+| ]*(?:[-–—=_]{3}|:-|-+:)[-–—=_:+| ]*")  # drawn across a table by SQL clients and in Markdown
-_UNIT = re.compile(rf"{_RULE.pattern}|[-–—]+|%|\([^\d()'\"]+\)|\[[^\d\[\]'\"]+\]")  # ['cat'] is a list of tags
+_UNIT = re.compile(rf"{_RULE.pattern}|[-–—]+|[%$€£¥]|\([^\d()'\"]+\)|\[[^\d\[\]'\"]+\]")  # ['cat'] is a list of tags
 _NOTE_STARTS = ("# ", "```")
 
 
