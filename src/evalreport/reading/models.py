@@ -5,10 +5,10 @@ from dataclasses import replace
 from evalreport.core.errors import public
 from evalreport.core.options import ReadingOptions
 from evalreport.core.options.criteria import Criterion
-from evalreport.schema.label_columns import prediction_candidates
 from evalreport.schema.models import columns_by_model, model_name_column
 from evalreport.schema.multilabel.columns import find_label_columns
 from evalreport.schema.multilabel.outputs import LabelColumns, stated_columns
+from evalreport.schema.prediction_columns import prediction_candidates
 from evalreport.sources.column import Column
 from evalreport.sources.filters import rows_meeting
 from evalreport.sources.table import Table

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from evalreport.core.arrays import Ints
 from evalreport.core.errors import message, public
 from evalreport.schema.layout import Layout
 from evalreport.schema.wording import sample_matrix
@@ -62,13 +63,18 @@ def _has_every_pair_in_each_part(layout: Layout, truth: Column, prediction: Colu
     parts, left_over = divmod(layout.table.rows, truth.distinct * prediction.distinct)
     if left_over or parts < 2:
         return False
-    pairs = truth.codes.astype(np.int64) * prediction.distinct + prediction.codes
+    pairs = pair_codes(truth.codes, prediction)
     for column in layout.context_columns():
         if column is not counts and not column.is_bulky and column.kind != "fraction" and column.distinct == parts:
-            return len(np.unique(pairs * parts + column.codes)) == layout.table.rows
+            return len(np.unique(pair_codes(pairs, column))) == layout.table.rows
     return False
 
 
 def pairs_in(first: Column, second: Column) -> int:
     """How many different pairs of cells two columns have."""
-    return len(np.unique(first.codes.astype(np.int64) * second.distinct + second.codes))
+    return len(np.unique(pair_codes(first.codes, second)))
+
+
+def pair_codes(codes: Ints, column: Column) -> Ints:
+    """Equal for rows that have the same code and the same cell."""
+    return codes.astype(np.int64) * column.distinct + column.codes

@@ -7,11 +7,12 @@ from fnmatch import fnmatchcase
 from evalreport.core.errors import Message, message, public
 from evalreport.core.options import ReadingOptions
 from evalreport.schema.classes import ClassList
-from evalreport.schema.label_columns import Outputs, share_among
+from evalreport.schema.label_columns import share_among
 from evalreport.schema.lone_column import is_share
 from evalreport.schema.models import columns_by_model
 from evalreport.schema.questions import choices, which_column
 from evalreport.schema.score_choice import ScoreChoice
+from evalreport.schema.truth_columns import Outputs
 from evalreport.schema.wording import class_named
 from evalreport.sources.column import Column
 from evalreport.sources.paths import folder_names

@@ -7,10 +7,11 @@ from evalreport.core.options import ReadingOptions
 from evalreport.core.schema import STUDY_USES
 from evalreport.schema.context import named_columns
 from evalreport.schema.id_column import find_id
-from evalreport.schema.label_columns import prediction_candidates, truth_candidates
 from evalreport.schema.lone_column import models_scores
 from evalreport.schema.pooling import is_run_column
+from evalreport.schema.prediction_columns import prediction_candidates
 from evalreport.schema.score_columns import ScoreSets, stated_scores
+from evalreport.schema.truth_columns import truth_candidates
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
 from evalreport.words import labels

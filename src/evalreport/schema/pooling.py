@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.core.errors import InputError, message, private, public
 from evalreport.core.findings import POOLED_ROWS, Finding
 from evalreport.core.schema import STUDY_USES
-from evalreport.schema.count_tables import pairs_in
+from evalreport.schema.count_tables import pair_codes, pairs_in
 from evalreport.schema.layout import Values
 from evalreport.schema.splits import held_out_parts, training_rows
 from evalreport.sources.column import Coded, Column
@@ -83,7 +83,7 @@ def _repeats_cases(column: Column, ids: Column | None, truth: Coded) -> bool:
     # Without ids: a further epoch always runs over the same cases, and another model does if it has the same truth.
     if not _EPOCH_WORDS.isdisjoint(column.header.words):
         return column.distinct < rows
-    pairs, counts = np.unique(truth.codes.astype(np.int64) * column.distinct + column.codes, return_counts=True)
+    pairs, counts = np.unique(pair_codes(truth.codes, column), return_counts=True)
     if len(pairs) < len(truth.texts) * column.distinct:
         return False
     by_class_and_run = counts.reshape(-1, column.distinct)

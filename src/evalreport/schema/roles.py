@@ -14,25 +14,18 @@ from evalreport.schema import missing
 from evalreport.schema.agreement import BORNE_OUT, Predictions
 from evalreport.schema.everyday import has_everyday_header, is_feature
 from evalreport.schema.id_column import find_id, require_id
-from evalreport.schema.label_columns import (
-    bare_labels,
-    best_predictions,
-    holds_names,
-    in_the_models_coding,
-    one_reading,
-    prediction_candidates,
-    truth_by_prediction,
-    truth_candidates,
-)
+from evalreport.schema.label_columns import holds_names, one_reading
 from evalreport.schema.layout import Layout
 from evalreport.schema.lone_column import is_share, made_the_predictions, says_score
 from evalreport.schema.patients import assign_patients
+from evalreport.schema.prediction_columns import bare_labels, best_predictions, prediction_candidates
 from evalreport.schema.questions import all_at_once, which_column, with_roles_taken
 from evalreport.schema.score_choice import choose_scores, is_of_model
 from evalreport.schema.score_columns import stated_scores
 from evalreport.schema.search import RoleSearch
 from evalreport.schema.study_columns import refuse_unstated_weights, unstated_folds
 from evalreport.schema.top_k import top_k_ranks
+from evalreport.schema.truth_columns import in_the_models_coding, truth_by_prediction, truth_candidates
 from evalreport.schema.wording import ClassColumns, one_hot_truth
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table

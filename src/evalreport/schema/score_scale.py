@@ -8,8 +8,8 @@ from evalreport.core.arrays import Floats
 from evalreport.core.errors import InputError, message, public
 from evalreport.core.scales import OVERSHOOT, Scale, in_unit_range
 from evalreport.schema.layout import Layout
-from evalreport.schema.sums import SUM_TOLERANCE
 from evalreport.sources.column import Column
+from evalreport.sources.nested import SUM_TOLERANCE
 from evalreport.words.headers import header
 
 _CASES_EXPONENTIATED = 1000  # enough for a median

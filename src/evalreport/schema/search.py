@@ -6,8 +6,9 @@ from evalreport.core.errors import Message
 from evalreport.core.options import ReadingOptions
 from evalreport.core.schema import Evidence
 from evalreport.schema import missing
-from evalreport.schema.label_columns import Outputs, one_reading
+from evalreport.schema.label_columns import one_reading
 from evalreport.schema.layout import RoleSheet
+from evalreport.schema.truth_columns import Outputs
 from evalreport.schema.wording import ClassColumns
 from evalreport.sources.column import Column
 from evalreport.sources.limits import MOST_CLASSES

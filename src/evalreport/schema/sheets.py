@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from evalreport.core.errors import InputError, public
 from evalreport.core.options import ReadingOptions
-from evalreport.schema.label_columns import truth_candidates
 from evalreport.schema.roles import find_roles
+from evalreport.schema.truth_columns import truth_candidates
 from evalreport.sources.table import Table
 from evalreport.words.headers import is_summary
 from evalreport.words.labels import listed

@@ -7,8 +7,8 @@ import numpy as np
 from evalreport.core.arrays import Floats
 from evalreport.core.scales import Scale
 from evalreport.sources.column import Column
+from evalreport.sources.nested import SUM_TOLERANCE
 
-SUM_TOLERANCE = 0.05  # what rounding to one or two decimals can lose
 _SHARE_ADDING_UP = 0.7  # of the rows; a few may be damaged, and decoding will name those
 _ROUNDING_MISS = 0.002  # what a rounded column of next to nothing can add to the mean miss
 _SUMMED_SCALES: tuple[Scale, ...] = ("probabilities", "percentages", "log-probabilities")

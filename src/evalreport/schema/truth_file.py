@@ -6,8 +6,9 @@ from evalreport.core.errors import message
 from evalreport.core.options import ReadingOptions
 from evalreport.schema.context import named_columns
 from evalreport.schema.id_column import find_id, require_id
-from evalreport.schema.label_columns import same_labelling, truth_candidates
+from evalreport.schema.label_columns import same_labelling
 from evalreport.schema.patients import patient_column
+from evalreport.schema.truth_columns import truth_candidates
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
 from evalreport.words import labels

@@ -23,7 +23,7 @@ from evalreport.words.headers import SCORE_WORDS, header
 
 NestedParts = dict[str, pa.ChunkedArray]  # by place or key
 
-_SUM_TOLERANCE = 0.05  # scores rounded to two decimals miss 1 by this much
+SUM_TOLERANCE = 0.05  # what rounding to one or two decimals can lose
 _SPARK_FIELDS = {"type", "size", "indices", "values"}
 _SPARK_SPARSE, _SPARK_DENSE = 0, 1  # in the field `type`
 
@@ -76,7 +76,7 @@ def are_probabilities(rows: Iterable[Sequence[Any] | None]) -> bool:
     for row in filled:
         if not all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in row):
             return False
-        if abs(sum(row) - 1) > _SUM_TOLERANCE:
+        if abs(sum(row) - 1) > SUM_TOLERANCE:
             return False
     return bool(filled)
 

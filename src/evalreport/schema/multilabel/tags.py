@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from evalreport.sources.column import Column
 from evalreport.sources.limits import MOST_CLASSES
+from evalreport.sources.vectors import CLOSING_BRACKETS
 from evalreport.words import labels
 
 SPACE = " "
@@ -19,7 +20,6 @@ _BRACKETED = re.compile(
     r"\[(.*)\]|\((.*)\)|\{(.*)\}|(?:array|tensor)\(\[(.*)\](?:, *\w+=.*)?\)|frozenset\(\{(.*)\}\)|(?:frozen)?set\(()\)",
     re.DOTALL,
 )
-_CLOSING_BRACKETS = ")]}"
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _NUMBERS = re.compile(r"\d+(?: \d+)+")
 _NUMBERS_WITH_COMMAS = re.compile(r"\d+(?:, ?\d+){2,}")
@@ -65,7 +65,7 @@ def _unquoted(literal: str) -> str:
 def separator_of(texts: Sequence[str]) -> str | None:
     """The mark that parts the tags of cells without brackets, if any has one."""
     joined = "".join(texts)
-    if any(bracket in joined for bracket in _CLOSING_BRACKETS):
+    if any(bracket in joined for bracket in CLOSING_BRACKETS):
         joined = "".join(text for text in texts if not is_bracketed(text))
     return next((mark for mark in _SEPARATORS if mark in joined), None)
 

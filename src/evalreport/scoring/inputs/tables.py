@@ -10,8 +10,9 @@ from evalreport.core.options import Options, ScoringOptions
 from evalreport.reading.loading import load_table
 from evalreport.schema.context import named_columns
 from evalreport.schema.id_column import find_id, require_id
-from evalreport.schema.label_columns import the_one, truth_candidates
+from evalreport.schema.label_columns import the_one
 from evalreport.schema.multilabel.columns import truth_among
+from evalreport.schema.truth_columns import truth_candidates
 from evalreport.scoring.inputs.columns import carried_columns, wanted_columns
 from evalreport.scoring.inputs.data import ModelData, Roster
 from evalreport.scoring.inputs.features import Features
