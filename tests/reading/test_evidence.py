@@ -138,6 +138,12 @@ def test_two_columns_that_both_fit_a_role_are_a_question(columns):
         reading(columns)
 
 
+@pytest.mark.parametrize("models", [{"lr_pred": MADE, "rf_pred": NOISY}, {"lr_prob": P, "rf_prob": NOISE}])
+def test_a_feature_under_an_everyday_word_is_no_further_model(tmp_path, models):
+    path = write(tmp_path / "p.csv", {"decision": (NOISE[::-1] > 0.5) * 1, "y_true": TWO.truth, **models})
+    assert list(compare(path).models) == ["lr", "rf"]
+
+
 def test_an_everyday_word_can_head_the_truth_in_the_models_coding():
     columns = {"label": np.where(TWO.truth, "ill", "well"), "class": TWO.truth, "pred": TWO.predicted, "prob": P}
     TWO.check(evaluate_file(pd.DataFrame(columns)))

@@ -11,7 +11,7 @@ from evalreport.core.provenance import Note
 from evalreport.core.scales import Precision, complement, probabilities
 from evalreport.core.schema import Schema, ScoreReading
 from evalreport.schema.layout import Values
-from evalreport.schema.sums import SUM_TOLERANCE
+from evalreport.sources.nested import SUM_TOLERANCE
 
 _LEAST_ALLOWANCE = 0.001  # for a sum of probabilities to miss 1 by
 _MOST_DECIMALS = 7  # float32 holds no more

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from evalreport.core.options import ReadingOptions
 from evalreport.core.schema import STUDY_USES
 from evalreport.schema.context import named_columns
+from evalreport.schema.everyday import has_everyday_header
 from evalreport.schema.id_column import find_id
+from evalreport.schema.label_columns import holds_names
 from evalreport.schema.lone_column import models_scores
 from evalreport.schema.pooling import is_run_column
 from evalreport.schema.prediction_columns import prediction_candidates
@@ -57,7 +59,10 @@ def columns_by_model(table: Table, options: ReadingOptions) -> dict[str, ModelCo
     predictions = prediction_candidates(free, known)
     numeric = [column for column in free if column.kind != "text" and column not in predictions]
     scored = _score_columns(table, numeric, known, options.scores)
-    if len(predictions) < 2 and len(scored) < 2:
+    sure = [column for column in predictions if holds_names(column) or not has_everyday_header(column)]
+    if len(sure) > 1 or len(scored) > 1:
+        predictions = sure  # beside several models, a 0/1 `decision` is a feature
+    elif len(predictions) < 2:
         # Columns named after their models alone.
         texts = [column for column in free if column.kind == "text"]
         predictions = [column for column in texts if set(map(labels.loose, column.sample_labels)) <= known]
