@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from evalreport.core.arrays import Floats, blocks
+from evalreport.core.arrays import Floats
 from evalreport.metrics.sweep import Points
 from evalreport.results.curves import MANY_CLASSES, Band, Curve, CurveSet, Numbers
 
@@ -23,10 +23,8 @@ def rounded(values: Floats) -> Numbers:
 def thinned(points: Points) -> Curve:
     """Keeps both ends of every long stretch, so corners stay sharp."""
     x, y = points
-    travelled = np.zeros(len(x))
-    for block in blocks(len(x) - 1):
-        travelled[1:][block] = abs(x[1:][block] - x[block]) + abs(y[1:][block] - y[block])
-    travelled.cumsum(out=travelled)
+    step_lengths = abs(np.diff(x)) + abs(np.diff(y))
+    travelled = np.append(0, step_lengths.cumsum())
     marks = travelled.searchsorted(np.linspace(0, travelled[-1], _STEPS)).clip(1, len(x) - 1)
     ends_long_stretch = travelled[marks] - travelled[marks - 1] > travelled[-1] / _STEPS
     kept = np.unique(np.concatenate([[0, len(x) - 1], marks, marks[ends_long_stretch] - 1]))

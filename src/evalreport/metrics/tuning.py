@@ -8,8 +8,8 @@ from evalreport.core.arrays import Bools, Floats, Ints, score_of
 from evalreport.core.options.study import ThresholdRule
 from evalreport.core.scales import probabilities
 from evalreport.metrics.sweep import weight_reaching
+from evalreport.metrics.thresholds import ROUNDING
 
-_ROUNDING = 1e-12  # rates that are equal on paper can differ by this
 _SHARPENINGS = (1e-3, 1e3)  # the range of one over the temperature that is searched
 
 
@@ -47,14 +47,14 @@ class Candidates:
     def chosen_by(self, rule: ThresholdRule) -> float | None:
         """The threshold that a rule picks, or None where none reaches its target."""
         if rule.name in ("sensitivity", "specificity", "precision"):
-            reaching = self.thresholds[self.rates(rule.name) >= rule.number - _ROUNDING]
+            reaching = self.thresholds[self.rates(rule.name) >= rule.number - ROUNDING]
             if not len(reaching):
                 return None
             if rule.name == "sensitivity":
                 return float(reaching[-1])
             return float(reaching[0])
         merit = self._merit(rule)
-        return float(self.thresholds[merit >= merit.max() - _ROUNDING][-1])
+        return float(self.thresholds[merit >= merit.max() - ROUNDING][-1])
 
     def _merit(self, rule: ThresholdRule) -> Floats:
         """On a scale of about 1, so that one allowance for rounding serves."""
