@@ -4,6 +4,7 @@ After a change of look that is meant, `python tests/report/test_figures.py` draw
 """
 
 import io
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -129,6 +130,11 @@ def test_a_pdf_s_figure_sets_hebrew_and_arabic_as_matplotlib_does(label):
     legends = [image.crop((155, 595, 500, 640)) for image in (picture(chart), picture_in_pdf(chart))]
     assert np.asarray(legends[0].convert("L")).min() < 100  # the label is in that part
     assert difference(*legends, blur=3) < 50
+
+
+@pytest.mark.parametrize("name", PICTURED)
+def test_the_process_that_lays_out_the_pages_needs_no_numpy_for_a_drawing(name):
+    assert b"numpy" not in pickle.dumps(page_drawing(PICTURED[name], COLUMN))
 
 
 def drawn(result, name):

@@ -44,7 +44,8 @@ class PdfRenderer(PageRenderer):
     def __init__(self, width: float, height: float) -> None:
         super().__init__()
         self._stream = pydyf.Stream()
-        self.drawing = Drawing(width, height, self._stream.stream)
+        # Plain numbers, or the process that lays out the pages would import NumPy while everything waits for it.
+        self.drawing = Drawing(float(width), float(height), self._stream.stream)
 
     def flipy(self) -> bool:
         """Heights count upwards in a PDF, as they do in matplotlib."""
@@ -115,7 +116,7 @@ class PdfRenderer(PageRenderer):
         red, green, blue, opacity = colour
         self._stream.set_color_rgb(red, green, blue, is_stroke)
         if opacity < 1:
-            self.drawing.opacities.add(opacity)
+            self.drawing.opacities.add(float(opacity))
             self._stream.set_state(opacity_name(opacity))
 
     def _set_pen(self, gc: GraphicsContextBase) -> None:
