@@ -86,6 +86,14 @@ RIVALS = {
         "state_dict": raw.state_dict(),
         "callbacks": {"EMA": {"weights": mean.state_dict()}},
     },
+    "averager": lambda raw, mean: {
+        "model": raw.state_dict(),
+        "averager": {"decay": 0.99, "shadow_params": [weights.detach() for weights in mean.parameters()]},
+    },
+    "ema.shadow": lambda raw, mean: {
+        "model": raw.state_dict(),
+        "ema": {"shadow": {name: weights.detach() for name, weights in mean.named_parameters()}},
+    },
 }
 
 
@@ -103,6 +111,15 @@ def test_rival_weights_need_a_key_and_each_one_offered_works(photos, scored, sav
     assert same(scored(file, arch=arch, state_key=offered[0])[1], direct(raw, photos))
     with pytest.raises(InputError, match="no weights under --state-key typo"):
         scored(file, arch=arch, state_key="typo")
+
+
+def test_a_listed_average_that_fits_no_names_is_not_guessed_at(scored, saved, arch):
+    unfrozen = [weights.detach() for weights in small(seed=1).parameters()][2:]
+    file = saved({"model": small().state_dict(), "ema": {"shadow_params": unfrozen}})
+    with pytest.raises(InputError, match="several sets of weights"):
+        scored(file, arch=arch)
+    with pytest.raises(InputError, match=r"shadow_params\.0"):
+        scored(file, arch=arch, state_key="ema")
 
 
 def test_what_could_not_replace_the_weights_needs_no_key(photos, scored, saved, arch):

@@ -16,7 +16,9 @@ TOP_LEVEL = "."  # the --state-key of weights that lie under no key
 
 _USUAL_KEYS = ("state_dict", "model_state_dict", "model_state", "model", "net", "network", "weights", "module")
 _NOT_THE_MODEL = re.compile(r"optim|^opt$|sched|scaler|loss|criteri|hyper_parameters", re.IGNORECASE)
-_AVERAGE = re.compile(r"(?<![a-z])(?:ema|swa|avg|averaged?)(?![a-z])", re.IGNORECASE)
+_AVERAGE = re.compile(r"(?<![a-z])(?:ema|swa|avg|averaged?|shadow)(?![a-z])", re.IGNORECASE)
+_LISTED_AVERAGE = "shadow_params"  # where torch_ema and diffusers keep theirs, in order and without names
+_RUNNING_STATISTICS = ("running_mean", "running_var", "num_batches_tracked")
 _WRAPPERS = ("module", "_orig_mod")  # what DataParallel, AveragedModel and torch.compile put in a weight's name
 _DEEPEST = 3  # as in checkpoint["callbacks"]["EMA"]["state_dict"]
 
@@ -35,6 +37,7 @@ def chosen_weights(saved: Any, state_key: str | None, file: str) -> WeightsChoic
     sets = _weight_sets(saved, "", _DEEPEST)
     if not sets:
         raise InputError(f"{file} holds no weights. Save the model's with torch.save(model.state_dict(), path).")
+    sets |= _completed_averages(sets)
     if state_key is not None:
         return _told_choice(sets, state_key, file)
     rivals = _rivals(sets)
@@ -93,9 +96,38 @@ def _weight_sets(value: Any, key: str, depth: int) -> dict[str, Held]:
     tensors = {str(name): tensor for name, tensor in value.items() if torch.is_tensor(tensor)}
     has_layers = any(name.endswith(".weight") for name in tensors)
     has_arrays = any(tensor.is_floating_point() and tensor.ndim > 0 for tensor in tensors.values())
+    listed = value.get(_LISTED_AVERAGE)
+    if isinstance(listed, list | tuple) and listed and all(map(torch.is_tensor, listed)):
+        sets[key] = {f"{_LISTED_AVERAGE}.{place}": tensor for place, tensor in enumerate(listed)}
     if has_layers or (has_arrays and not sets):
         sets[key] = tensors
     return sets
+
+
+def _completed_averages(sets: dict[str, Held]) -> dict[str, Held]:
+    """An average is often of the trained parameters alone, and is used with the rest of the model's weights."""
+    usual = next((key for key in _USUAL_KEYS if key in sets), None)
+    if usual is None:
+        return {}
+    main = _weights_of(sets[usual])
+    completed: dict[str, Held] = {}
+    for key, held in sets.items():
+        if isinstance(held, torch.nn.Module):
+            continue
+        is_listed = f"{_LISTED_AVERAGE}.0" in held
+        if is_listed:
+            held = _named_as_in(main, held)
+        if (is_listed or _AVERAGE.search(key)) and held.keys() <= main.keys():
+            completed[key] = {**main, **held}
+    return completed
+
+
+def _named_as_in(main: Weights, listed: Weights) -> Weights:
+    """The listed tensors under the parameters' names, if they have just those shapes. Else they stay as they are."""
+    names = [name for name in main if not name.endswith(_RUNNING_STATISTICS)]
+    if [main[name].shape for name in names] != [tensor.shape for tensor in listed.values()]:
+        return listed
+    return dict(zip(names, listed.values(), strict=True))
 
 
 def _told_choice(sets: dict[str, Held], state_key: str, file: str) -> WeightsChoice:
