@@ -3,9 +3,11 @@
 from bisect import bisect_right
 
 import numpy as np
+from msgspec.structs import astuple, replace
 
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.arrays import Bools, Ints, sorting
+from evalreport.core.cases import Metadata
 from evalreport.results.metric import NO_VALID_ANSWER
 from evalreport.results.mistakes import CONFUSIONS_OF_A_CLASS, MISTAKES_IN_A_CELL, CellMistakes, Mistakes
 
@@ -27,7 +29,9 @@ def mistakes(evaluation: Evaluation, with_ids: bool) -> Mistakes:
     columns = _columns(evaluation, listed, with_ids)
     truth, predicted = _names(evaluation, listed)
     cells = _by_cell(evaluation, places, with_ids)
-    return Mistakes(len(places), columns.rows, truth, predicted, columns.confidence, columns.ids, cells=cells)
+    return Mistakes(
+        len(places), columns.rows, truth, predicted, columns.confidence, columns.ids, cells=cells, files=columns.files
+    )
 
 
 def _names(evaluation: Evaluation, places: Ints) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -40,12 +44,20 @@ def _names(evaluation: Evaluation, places: Ints) -> tuple[tuple[str, ...], tuple
 
 def _columns(evaluation: Evaluation, places: Ints, with_ids: bool) -> CellMistakes:
     cases, task = evaluation.cases, evaluation.task
-    confidence = ids = None
+    confidence = None
     if (task.has_scores or task.has_confidence) and cases.score_kind != "raw":
         confidence = tuple(evaluation.prediction_scores[places].tolist())
-    if with_ids and cases.metadata.ids is not None:
-        ids = tuple(cases.metadata.ids.subset(places).strings())
-    return CellMistakes(tuple(cases.metadata.row_numbers[places].tolist()), confidence, ids)
+    return replace(whereabouts(cases.metadata, places, with_ids), confidence=confidence)
+
+
+def whereabouts(metadata: Metadata, places: Ints, with_ids: bool) -> CellMistakes:
+    """The columns by which those cases can be looked up."""
+    ids = files = None
+    if with_ids and metadata.ids is not None:
+        ids = tuple(metadata.ids.subset(places).strings())
+    if metadata.files is not None:
+        files = tuple(np.array(metadata.files.names, object)[metadata.files.codes[places]].tolist())
+    return CellMistakes(tuple(metadata.row_numbers[places].tolist()), ids=ids, files=files)
 
 
 def _by_cell(evaluation: Evaluation, places: Ints, with_ids: bool) -> dict[str, dict[str, CellMistakes]]:
@@ -65,10 +77,8 @@ def _by_cell(evaluation: Evaluation, places: Ints, with_ids: bool) -> dict[str, 
     cells: dict[str, dict[str, CellMistakes]] = {}
     start = 0
     for count in kept[kept > 0].tolist():
-        span = slice(start, start + count)
-        confidence = columns.confidence and columns.confidence[span]
-        ids = columns.ids and columns.ids[span]
-        cells.setdefault(truth[start], {})[predicted[start]] = CellMistakes(columns.rows[span], confidence, ids)
+        of_cell = [column and column[start : start + count] for column in astuple(columns)]
+        cells.setdefault(truth[start], {})[predicted[start]] = CellMistakes(*of_cell)
         start += count
     return cells
 

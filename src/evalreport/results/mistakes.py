@@ -15,6 +15,7 @@ class CellMistakes(Struct, frozen=True, omit_defaults=True):
     rows: Counts
     confidence: Numbers | None = None
     ids: tuple[str, ...] | None = None
+    files: tuple[str, ...] | None = None
 
 
 class Mistakes(Struct, frozen=True):
@@ -28,3 +29,4 @@ class Mistakes(Struct, frozen=True):
     ids: tuple[str, ...] | None = None  # only with --show-ids
     images: tuple[str | None, ...] | None = None  # data URIs for the first few; None marks a missing or broken one
     cells: dict[str, dict[str, CellMistakes]] = {}  # by truth, then prediction; none in format 1
+    files: tuple[str, ...] | None = None  # which each row's number counts in, where several were read as one table

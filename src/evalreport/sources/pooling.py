@@ -209,7 +209,10 @@ def _pooled_notes(tables: Sequence[Table], files: Sequence[str]) -> tuple[Note, 
     for table in tables:
         for note in table.notes:
             by_code[note.code] = _added(by_code.get(note.code), note)
-    pooling = Note("pooled-files", {"count": len(files), "files": list(files[:EXAMPLES])})
+    named = list(files)
+    if len(files) > EXAMPLES:
+        named = [*files[: EXAMPLES - 1], "…", files[-1]]
+    pooling = Note("pooled-files", {"count": len(files), "files": named})
     return (pooling, *by_code.values())
 
 

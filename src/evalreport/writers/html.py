@@ -1,6 +1,6 @@
 """The report as one page that fetches nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -67,7 +67,10 @@ def _cell_data(lists: CellLists) -> dict[str, Any]:
     cells = {}
     for key, cell in lists.by_key().items():
         confidence = [percent(value) for value in cell.held.confidence or ()]
-        cells[key] = [cell.cases, cell.held.rows, cell.held.ids or (), confidence]
+        rows: Sequence[int | str] = cell.held.rows
+        if cell.held.files:
+            rows = [f"{row} ({file})" for row, file in zip(rows, cell.held.files, strict=True)]
+        cells[key] = [cell.cases, rows, cell.held.ids or (), confidence]
     return {"names": lists.names, "cells": cells}
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalreport.analysis.mistakes import MOST_MISTAKES
+from evalreport.analysis.mistakes import MOST_MISTAKES, whereabouts
 from evalreport.analysis.multilabel.evaluation import LabelEvaluation
 from evalreport.core.arrays import Bools, Floats, Ints, sorting
 from evalreport.core.multilabel import cells_of
@@ -51,20 +51,19 @@ def mistakes(evaluation: LabelEvaluation, with_ids: bool) -> Mistakes:
     wrong = wrong_labels(evaluation)
     listed = slice(MOST_MISTAKES)
     labels, places, is_missed = wrong.labels[listed], wrong.cases[listed], wrong.is_missed[listed]
-    metadata = evaluation.cases.metadata
+    found_by = whereabouts(evaluation.cases.metadata, places, with_ids)
     names = np.array([*evaluation.cases.classes, NO_VALID_ANSWER], object)
-    confidence = ids = None
+    confidence = None
     if wrong.confidence is not None:
         confidence = tuple(wrong.confidence[listed].tolist())
-    if with_ids and metadata.ids is not None:
-        ids = tuple(metadata.ids.subset(places).strings())
     return Mistakes(
         total=len(wrong.labels),
-        rows=tuple(metadata.row_numbers[places].tolist()),
+        rows=found_by.rows,
         truth=tuple(names[np.where(is_missed, labels, -1)].tolist()),
         predicted=tuple(names[np.where(is_missed, -1, labels)].tolist()),
         confidence=confidence,
-        ids=ids,
+        ids=found_by.ids,
+        files=found_by.files,
     )
 
 

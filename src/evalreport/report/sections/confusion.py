@@ -192,4 +192,5 @@ def _from_columns(mistakes: Mistakes, cell: _Cell) -> CellMistakes:
     del places[MISTAKES_IN_A_CELL:]
     confidence = mistakes.confidence and tuple(mistakes.confidence[place] for place in places)
     ids = mistakes.ids and tuple(mistakes.ids[place] for place in places)
-    return CellMistakes(tuple(mistakes.rows[place] for place in places), confidence, ids)
+    files = mistakes.files and tuple(mistakes.files[place] for place in places)
+    return CellMistakes(tuple(mistakes.rows[place] for place in places), confidence, ids, files)

@@ -36,6 +36,8 @@ def mistakes_table(say: Language, result: Result) -> TableBlock:
 
     def row_of(index: int) -> Row:
         cells: list[Cell] = [Number(mistakes.rows[index], "row")]
+        if mistakes.files is not None:
+            cells.append(mistakes.files[index])
         if mistakes.ids is not None:
             cells.append(mistakes.ids[index])
         cells.append(say.class_name(mistakes.truth[index]))
@@ -79,6 +81,8 @@ def numbering(say: Language, result: Result) -> str:
 
 def _columns(say: Language, mistakes: Mistakes) -> list[TableColumn]:
     columns = [text_column(say, "row", width=12)]
+    if mistakes.files is not None:
+        columns.append(text_column(say, "file"))
     if mistakes.ids is None:
         columns.append(text_column(say, "truth", width=32))
     else:
@@ -92,6 +96,8 @@ def _columns(say: Language, mistakes: Mistakes) -> list[TableColumn]:
 
 def _picture(say: Language, mistakes: Mistakes, index: int, image: str | None) -> Picture:
     row = say("mistakes.row", row=mistakes.rows[index])
+    if mistakes.files:
+        row = say.labelled(mistakes.files[index], row)
     if mistakes.ids:
         row = say.labelled(row, mistakes.ids[index])
     predicted = say("mistakes.called", name=mistakes.predicted[index])
