@@ -1,131 +1,212 @@
 """How often the 95% intervals hold the true value, how wide they are, and how often the paired tests err.
 
-Prints the tables of docs/metrics.md.
+Prints the tables of docs/metrics.md. Every rate starts with `--files` test sets. While it lies within two standard
+errors of its target, on either side, their number is doubled, up to three times. So luck seldom decides an outcome.
 """
 
 import argparse
 from collections import defaultdict
-from dataclasses import replace
 from typing import NamedTuple
 
+import held_out
 import numpy as np
-from populations import HELD_OUT, HELD_OUT_FOR_COMPARISONS, TUNING
+from populations import DEVELOPMENT
 
 from evalreport.analysis import catalog
 from evalreport.analysis.contrasts import paired
 from evalreport.analysis.evaluation import Evaluation
 
 FAMILIES = ("counts", "ranking", "probability")
-BLUR = 0.6  # the noise that makes a second model
+LEAST_COVERAGE = 0.9
+MOST_ALARMS = 0.06
+MOST_DOUBLINGS = 3
+UNEQUAL_PAIRS = 500
+TAIL = 0.025
+
+# The metrics that stay the same when the two classes change places.
+SYMMETRIC = (
+    catalog.ACCURACY,
+    catalog.BALANCED_ACCURACY,
+    catalog.F1_MACRO,
+    catalog.MCC,
+    catalog.ROC_AUC,
+    catalog.LOG_LOSS,
+    catalog.BRIER,
+)
 
 
 class Outcome(NamedTuple):
     coverage: float
     width: float  # the median, over the range that holds 95% of the estimates
+    files: int
 
 
-def estimates(evaluation):
-    """Each estimate that has an interval, by its key: the overall ones, and those of the last and smallest class."""
-    labelled = dict(evaluation.estimates)
-    if not evaluation.task.is_two_class:
-        labelled |= {f"{key}[class]": evaluation.by_class(key)[-1] for key in evaluation.class_keys}
-    return {label: estimate for label, estimate in labelled.items() if estimate.variance is not None}
+def settled(draw, labels, target, files, doublings):
+    """For each label, whether its event came about in each test set. `draw` takes the labels that are still unsure."""
+    events = defaultdict(list)
+    for count in [files, *(files * 2**doubling for doubling in range(doublings))]:
+        for _ in range(count if labels else 0):
+            for label, event in draw(labels).items():
+                events[label].append(event)
+        labels = [label for label in labels if is_unsure(events[label], target)]
+    return events
 
 
-def is_studied(label, population):
-    """Reports on two classes show no averages over them."""
-    return len(population.counts) > 2 or not spec_of(label).is_average
+def is_unsure(events, target):
+    standard_error = np.sqrt(target * (1 - target) / len(events))
+    return abs(np.mean(events) - target) < 2 * standard_error
+
+
+def estimate_of(evaluation, label):
+    """A label is a metric's key, with `[class]` behind it for that of the last and smallest class."""
+    if label.endswith("[class]"):
+        return evaluation.by_class(spec_of(label).key)[-1]
+    return evaluation.estimate(label)
 
 
 def spec_of(label):
     return catalog.METRICS[label.removesuffix("[class]")]
 
 
+def studied(evaluation):
+    """The labels of the intervals that a report shows. One on two classes has no averages over them."""
+    if evaluation.task.is_two_class:
+        labels = [key for key in evaluation.keys if not spec_of(key).is_average]
+    else:
+        labels = [*evaluation.keys, *(f"{key}[class]" for key in evaluation.class_keys)]
+    return [label for label in labels if estimate_of(evaluation, label).variance is not None]
+
+
 def outcome(metrics, true_value):
-    values, lows, highs = np.array([(metric.value, metric.low, metric.high) for metric in metrics]).T
-    needed = np.ptp(np.quantile(values, [0.025, 0.975]))
-    width = np.median(highs - lows) / needed if needed else np.nan
-    return Outcome(np.mean((lows <= true_value) & (true_value <= highs)), width)
+    """A value that is undefined in more than a tail's share of the test sets has no range to hold its width against."""
+    defined = [(metric.value, metric.low, metric.high) for metric in metrics if metric.low is not None]
+    values, lows, highs = np.array(defined).T
+    needed = np.ptp(np.quantile(values, [TAIL, 1 - TAIL]))
+    width = np.nan
+    if needed and len(defined) >= (1 - TAIL) * len(metrics):
+        width = np.median(highs - lows) / needed
+    return Outcome(np.mean((lows <= true_value) & (true_value <= highs)), width, len(defined))
 
 
-def coverage(population, files):
+def coverage(population, files, doublings=0):
     """The outcome for each metric, over the test sets in which it is defined."""
     rng = np.random.default_rng(1)
-    true = estimates(population.true_evaluation())
+    whole = population.true_evaluation()
+    true = {label: estimate_of(whole, label).value for label in studied(whole)}
     metrics = defaultdict(list)
-    for _ in range(files):
+
+    def holds(labels):
         evaluation = Evaluation(population.draw(rng))
-        for label, estimate in estimates(evaluation).items():
-            if label in true and is_studied(label, population):
-                metrics[label].append(evaluation.sampling.metric(estimate))
-    return {label: outcome(drawn, true[label].value) for label, drawn in metrics.items()}
+        events = {}
+        for label in labels:
+            metric = evaluation.sampling.metric(estimate_of(evaluation, label))
+            metrics[label].append(metric)
+            if metric.low is not None:
+                events[label] = metric.low <= true[label] <= metric.high
+        return events
+
+    settled(holds, list(true), LEAST_COVERAGE, files, doublings)
+    return {label: outcome(drawn, true[label]) for label, drawn in metrics.items()}
 
 
-def comparisons(population, files):
-    """For each metric, how often two equal models are called different, and the outcome for two unequal ones."""
+def compared(evaluation):
+    shown = [*studied(evaluation), catalog.F1_MACRO]
+    return [key for key in catalog.COMPARED if key in shown]
+
+
+def false_alarms(population, keys, files, doublings):
+    """For each metric, whether two equal models are called different in each test set."""
     rng = np.random.default_rng(2)
-    sharp, blurred = population.true_evaluation(), replace(population, blur=BLUR).true_evaluation()
-    keys = [key for key in catalog.COMPARED if key in sharp.keys]
-    keys = [key for key in keys if key == catalog.F1_MACRO or is_studied(key, population)]
-    alarms, differences = defaultdict(list), defaultdict(list)
-    for number in range(files):
-        models = population.draw_models(rng, [0, BLUR, BLUR])
-        better, first, second = (Evaluation(cases, paired=True) for cases in models)
+
+    def alarms(unsure_keys):
+        first, second = (Evaluation(cases, paired=True) for cases in population.draw_rivals(rng)[1:])
+        p_values = {key: paired(first, second, key).p for key in unsure_keys}
+        return {key: p < 0.05 for key, p in p_values.items() if p is not None}
+
+    if population.is_mirrored:
+        keys = [key for key in keys if key in SYMMETRIC]
+    return settled(alarms, keys, MOST_ALARMS, files, doublings)
+
+
+def differences(population, whole, keys):
+    """For each metric, the outcome of the difference between two unequal models."""
+    rng = np.random.default_rng(3)
+    worse = population.worse().true_evaluation()
+    drawn = defaultdict(list)
+    for _ in range(UNEQUAL_PAIRS):
+        first, second = (Evaluation(cases, paired=True) for cases in population.draw_rivals(rng)[:2])
         for key in keys:
-            p = paired(first, second, key).p
-            if p is not None:
-                alarms[key].append(p < 0.05)
-            if number % 2 and (difference := paired(better, first, key)).low is not None:
-                differences[key].append(difference)
-    outcomes = {key: outcome(differences[key], sharp.estimate(key).value - blurred.estimate(key).value) for key in keys}
-    return {key: np.mean(alarms[key]) for key in keys}, outcomes
+            drawn[key].append(paired(first, second, key))
+    return {key: outcome(drawn[key], whole.estimate(key).value - worse.estimate(key).value) for key in keys}
+
+
+def cells(outcomes):
+    """The lowest coverage with the mean, and the highest width with the median."""
+    coverages, widths, _ = np.array(list(outcomes)).T
+    return (
+        f"{100 * coverages.min():.1f} ({100 * coverages.mean():.0f})",
+        f"{np.nanmax(widths):.1f} ({np.nanmedian(widths):.1f})",
+    )
 
 
 def print_coverage(populations, files, detail):
     print("\n| population | counts | ranking | probability | width: counts | ranking | probability |")
     print("|---|--:|--:|--:|--:|--:|--:|")
+    every_outcome = []
     for name, population in populations.items():
-        outcomes = coverage(population, files)
-        held, wide = [], []
+        outcomes = coverage(population, files, MOST_DOUBLINGS)
+        every_outcome += outcomes.values()
+        by_family = []
         for family in FAMILIES:
-            members = [result for label, result in outcomes.items() if spec_of(label).family == family]
-            coverages, widths = np.array(members).T
-            held.append(f"{100 * coverages.min():.1f} ({100 * coverages.mean():.0f})")
-            wide.append(f"{np.nanmax(widths):.1f} ({np.nanmedian(widths):.1f})")
+            by_family.append(cells(result for label, result in outcomes.items() if spec_of(label).family == family))
+        held, wide = zip(*by_family, strict=True)
         print(f"| {name} | {' | '.join(held + wide)} |", flush=True)
         for label, result in outcomes.items() if detail else ():
-            print(f"    {label} {result.coverage:.3f} {result.width:.2f}")
+            print(f"    {label} {result.coverage:.4f} {result.width:.2f} {result.files}")
+    coverages, widths, _ = np.array(every_outcome).T
+    print(
+        f"\n{len(coverages)} intervals cover {coverages.mean():.1%}, at a median width of {np.nanmedian(widths):.2f}."
+    )
+    print(f"{np.sum(coverages < LEAST_COVERAGE)} cover under 90%, and {np.sum(widths > 2)} are over twice as wide.")
 
 
 def print_comparisons(populations, files, detail):
     print("\n| population | equal models called different | coverage of a difference | its width |\n|---|--:|--:|--:|")
+    every_rate = []
     for name, population in populations.items():
-        alarms, outcomes = comparisons(population, files)
-        rates = 100 * np.array(list(alarms.values()))
-        coverages, widths = np.array(list(outcomes.values())).T
-        cells = [
-            f"{rates.max():.1f} ({rates.mean():.1f})",
-            f"{100 * coverages.min():.1f} ({100 * coverages.mean():.0f})",
-            f"{np.nanmax(widths):.1f} ({np.nanmedian(widths):.1f})",
-        ]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-        for key, result in outcomes.items() if detail else ():
-            print(f"    {key} {alarms[key]:.3f} {result.coverage:.3f} {result.width:.2f}")
+        whole = population.true_evaluation()
+        alarms = false_alarms(population, compared(whole), files, MOST_DOUBLINGS)
+        outcomes = differences(population, whole, compared(whole))
+        rates = np.array([np.mean(events) for events in alarms.values()])
+        every_rate += rates.tolist()
+        held, wide = cells(outcomes.values())
+        print(f"| {name} | {100 * rates.max():.1f} ({100 * rates.mean():.1f}) | {held} | {wide} |", flush=True)
+        for key, events in alarms.items() if detail else ():
+            print(
+                f"    {key} {np.mean(events):.4f} {len(events)} {outcomes[key].coverage:.3f} {outcomes[key].width:.2f}"
+            )
+    too_high = np.sum(np.array(every_rate) > MOST_ALARMS)
+    print(f"\n{len(every_rate)} rates average {np.mean(every_rate):.1%}, and {too_high} are over 6%.")
+
+
+STUDIES = {
+    "coverage": (print_coverage, held_out.COVERAGE),
+    "limits": (print_coverage, held_out.AT_THE_LIMIT),
+    "comparisons": (print_comparisons, held_out.COMPARISONS),
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=["coverage", "comparisons"])
-    parser.add_argument("--files", type=int, default=1000, help="simulated test sets for each population")
-    parser.add_argument("--tuning", action="store_true", help="use the populations that the constants were set on")
+    parser.add_argument("study", choices=STUDIES)
+    parser.add_argument("--files", type=int, default=1000, help="the first test sets of each population")
+    parser.add_argument("--development", action="store_true", help="use the populations that the methods were set on")
     parser.add_argument("--only", default="", help="use the populations whose names hold this")
     parser.add_argument("--detail", action="store_true", help="print each metric's figures")
     arguments = parser.parse_args()
-    study, populations = print_coverage, HELD_OUT
-    if arguments.study == "comparisons":
-        study, populations = print_comparisons, HELD_OUT_FOR_COMPARISONS
-    if arguments.tuning:
-        populations = TUNING
+    study, populations = STUDIES[arguments.study]
+    if arguments.development:
+        populations = DEVELOPMENT
     chosen = {name: population for name, population in populations.items() if arguments.only in name}
     study(chosen, arguments.files, arguments.detail)
 

@@ -1,4 +1,4 @@
-"""Populations of cases whose true metrics are known, and the ways in which a test set is drawn from them."""
+"""The populations on which the intervals were developed, and the ways in which a test set is drawn from them."""
 
 from dataclasses import dataclass, replace
 
@@ -8,6 +8,7 @@ from simulation import predictions_of
 from evalreport.analysis.evaluation import Evaluation
 
 TRUTH_CELLS = 3_000_000  # the scores from which a population's true values are worked out
+BLUR = 0.6  # the noise that makes a worse model
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,7 @@ class Population:
     one_class: float = 0.0  # the share of a group's rows that have its first row's class
     bad_groups: float = 0.0  # the share of groups in which the model has no skill
     weights: str | None = None  # by-class, uneven or by-score
-
-    @property
-    def smallest_class(self):
-        return min(self.counts)
+    is_mirrored = False  # its equal models can always be swapped
 
     def true_evaluation(self):
         """Of a large sample of independent rows, with the weights that make it the population."""
@@ -49,6 +47,14 @@ class Population:
     def draw(self, rng):
         """One test set."""
         return self.draw_models(rng, [self.blur])[0]
+
+    def worse(self):
+        """The same cases, with a worse model."""
+        return replace(self, blur=BLUR)
+
+    def draw_rivals(self, rng):
+        """One test set, scored by this model and by two equal ones that are `worse`."""
+        return self.draw_models(rng, [0, BLUR, BLUR])
 
     def draw_models(self, rng, blurs):
         """One test set, scored by models that see the same evidence, each through so much noise of its own."""
@@ -125,8 +131,8 @@ class Population:
 
 P = Population
 
-# The intervals' constants were set on these.
-TUNING = {
+# The intervals' constants were set on these, so their coverage here proves little. See `held_out.py`.
+DEVELOPMENT = {
     "10 positives": P((200, 10), 1.8, is_fixed=True),
     "10 positives, weak model": P((100, 10), 0.7, is_fixed=True),
     "10 positives, heavy tails": P((200, 10), 2.4, is_fixed=True, noise="heavy"),
@@ -174,12 +180,6 @@ TUNING = {
     "classes of 100, 30, 3 and 1": P((100, 30, 3, 1), 2.3, is_fixed=True),
     "50 classes of 5": P((5,) * 50, 3.2, is_fixed=True),
     "12 uneven groups, near copies": P((150, 150), 1.6, groups=12, unevenness=0.9, correlation=0.8, one_class=0.5),
-}
-
-# These were written once the methods were fixed, and nothing has been set on them. Whoever changes a method in their
-# light moves them to the others, and writes new ones.
-HELD_OUT = {
-    # Independent rows, with 10 or more in each class.
     "11 positives, heavy tails": P((250, 11), 2.0, is_fixed=True, noise="heavy"),
     "13 positives, label noise": P((120, 13), 2.4, is_fixed=True, label_noise=0.2),
     "18 and 12, skewed scores": P((18, 12), 1.2, is_fixed=True, noise="skewed"),
@@ -190,39 +190,20 @@ HELD_OUT = {
     "4 classes of 12, heavy tails": P((12,) * 4, 2.0, is_fixed=True, noise="heavy"),
     "6 classes of 300 down to 10": P((300, 120, 50, 25, 15, 10), 2.4, is_fixed=True, noise="skewed"),
     "30 classes of 10, label noise": P((10,) * 30, 3.4, is_fixed=True, label_noise=0.1),
-    # Weakly correlated groups.
     "10 sites": P((600, 400), 1.5, groups=10, unevenness=0.3, correlation=0.01),
     "16 uneven sites, unrelated rows": P((1300, 300), 2.1, groups=16, unevenness=0.9),
     "40 sites, 3 classes, heavy tails": P((700, 400, 200), 2.0, groups=40, correlation=0.05, noise="heavy"),
-    # Strongly correlated groups.
     "32 patients, near copies": P((200, 180), 1.9, groups=32, unevenness=0.6, correlation=0.85, one_class=1),
     "50 very uneven groups": P((700, 250), 1.6, groups=50, unevenness=1.3, correlation=0.6, noise="skewed"),
     "36 groups, 4 classes": P((250, 200, 150, 100), 2.2, groups=36, unevenness=0.7, correlation=0.4, one_class=0.6),
     "30 groups, one in twelve bad": P((500, 400), 2.3, groups=30, unevenness=0.3, bad_groups=0.08),
-    # Sampling weights.
     "case-control, label noise": P((200, 80), 2.0, is_fixed=True, label_noise=0.05, weights="by-class"),
     "uneven weights, heavy tails": P((180, 70), 1.7, noise="heavy", weights="uneven"),
     "a fifth of the negatives checked, ties": P((900, 200), 1.7, decimals=1, weights="by-score"),
     "case-control, 60 patients": P((240, 180), 1.8, groups=60, correlation=0.4, one_class=1, weights="by-class"),
     "uneven weights, 30 sites": P((450, 300), 1.6, groups=30, unevenness=0.8, correlation=0.1, weights="uneven"),
-    # Too small for any target of coverage. The tests must hold their level even here.
     "3 positives": P((80, 3), 1.7, is_fixed=True),
     "classes of 150, 20, 4, 2 and 1": P((150, 20, 4, 2, 1), 2.2, is_fixed=True),
     "25 classes of 4": P((4,) * 25, 2.8, is_fixed=True),
     "11 uneven groups, near copies": P((160, 120), 1.5, groups=11, unevenness=1.0, correlation=0.75, one_class=0.4),
-}
-
-# A study of comparisons takes twice as long, so it leaves out some that are like these.
-HELD_OUT_FOR_COMPARISONS = {
-    name: HELD_OUT[name]
-    for name in (
-        *list(HELD_OUT)[:9],
-        "10 sites",
-        "50 very uneven groups",
-        "case-control, label noise",
-        "uneven weights, 30 sites",
-        "3 positives",
-        "classes of 150, 20, 4, 2 and 1",
-        "11 uneven groups, near copies",
-    )
 }

@@ -104,7 +104,7 @@ def test_a_miss_that_a_weighted_sample_lacks_weighs_what_it_would():
 @pytest.mark.parametrize("name", ["10 positives that vary more", "30 uneven groups, strong", "uneven weights"])
 def test_a_quick_cut_of_the_coverage_study(name, monkeypatch):
     monkeypatch.setattr(populations, "TRUTH_CELLS", 900_000)
-    for key, outcome in intervals.coverage(populations.TUNING[name], files=250).items():
+    for key, outcome in intervals.coverage(populations.DEVELOPMENT[name], files=250).items():
         assert outcome.coverage >= 0.89, key  # 90%, and the luck of so few files
 
 
