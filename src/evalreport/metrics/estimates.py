@@ -18,6 +18,7 @@ IntervalScale = Literal[
 
 # Influences that cancel exactly on paper leave rounding of about this size.
 NO_VARIANCE = 1e-26
+LEAST_FREEDOM = 2  # with one degree of freedom, Student's quantile is too large to be of use
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evalreport.core.arrays import Floats
-from evalreport.metrics.estimates import NO_VARIANCE, Estimate
+from evalreport.metrics.estimates import LEAST_FREEDOM, NO_VARIANCE, Estimate
 
-_LEAST_FREEDOM = 2
 # A sample that lacks its share of bad groups also looks less correlated than it is. So an unseen miss is taken to
 # bring along as much of its group as this multiple of the correlation would.
 _UNSEEN_CORRELATION = 2
@@ -72,7 +71,7 @@ def between_groups(by_rows: Estimate, sums: GroupSums) -> Estimate:
     return replace(
         by_rows,
         variance=max(by_spread, by_design_effect),
-        freedom=max(round(by_rows.size) - 1, _LEAST_FREEDOM),
+        freedom=max(round(by_rows.size) - 1, LEAST_FREEDOM),
         rows_in_a_miss=rows_in_a_miss,
         grain=by_rows.span * rows_in_a_miss / rows_in_a_group / max(even_groups, 1),
     )

@@ -10,13 +10,12 @@ from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
-from evalreport.metrics.estimates import NO_VARIANCE, Estimate, IntervalScale, Quotient, effective_size
+from evalreport.metrics.estimates import LEAST_FREEDOM, NO_VARIANCE, Estimate, IntervalScale, Quotient, effective_size
 from evalreport.results.metric import Metric
 
 Bounds = tuple[float, float]
 
 _FEW_MISSES = 3.5  # up to three, with room for an effective size that is not whole
-_LEAST_FREEDOM = 2
 _USUAL_LEVEL = 0.95
 
 # What the misses that a sample lacks would cost, as a share of the worst that a case can do, where that is under 1.
@@ -97,7 +96,7 @@ def _reach(estimate: Estimate, level: float) -> float:
 
 def _student(z: float, freedom: float) -> float:
     """Fisher's expansion of Student's quantile, since importing SciPy would take longer than a small evaluation."""
-    freedom = max(freedom, _LEAST_FREEDOM)
+    freedom = max(freedom, LEAST_FREEDOM)
     return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 
 

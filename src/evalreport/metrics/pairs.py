@@ -7,13 +7,19 @@ import numpy as np
 
 from evalreport.core.arrays import Floats
 from evalreport.metrics import intervals, textbook
-from evalreport.metrics.estimates import NO_VARIANCE, Estimate, carrying_cases, correlation, sum_of_squares
+from evalreport.metrics.estimates import (
+    LEAST_FREEDOM,
+    NO_VARIANCE,
+    Estimate,
+    carrying_cases,
+    correlation,
+    sum_of_squares,
+)
 from evalreport.metrics.intervals import Bounds
 from evalreport.metrics.significance import NO_DIFFERENCE
 from evalreport.results.metric import Difference
 
 _UNSEEN_DISAGREEMENTS = 2  # one each way, as in Bonett and Price's interval
-_LEAST_FREEDOM = 2
 _SMALLEST_P = 1e-300
 
 
@@ -40,7 +46,7 @@ def student_test(first: Estimate, second: Estimate) -> float:
         return influence_test(first, second)
     freedom = carrying_cases(influence_on_difference(first, second))
     gap = abs(first.moments()[0] - second.moments()[0])
-    return 2 * float(stdtr(max(freedom, _LEAST_FREEDOM), -gap / error))
+    return 2 * float(stdtr(max(freedom, LEAST_FREEDOM), -gap / error))
 
 
 def paired_difference(first: Estimate, second: Estimate, p: float, level: float, widest: float) -> Difference:

@@ -34,17 +34,19 @@ class Rate:
         """Every class's estimate, without a pass over the cases for each."""
         sampling = self.confusion.sampling
         variances = (self.confusion.squares * self.slopes**2).sum(axis=1)
-        estimates = []
-        for index in range(self.confusion.classes):
-            value, variance, size = float(self.values[index]), float(variances[index]), float(self.sizes[index])
-            estimates.append(Estimate(value, variance, size, self.scale))
+        sums = None
         if sampling.groups is not None:
             sums = self.confusion.by_group.sums(self.slopes, self.confusion.squares)
-            estimates = list(map(between_groups, estimates, sums))
-        if not sampling.is_simple:
-            estimates = list(map(self._with_step, estimates, self.steps.tolist()))
-        for index in np.flatnonzero(~self.is_defined).tolist():
-            estimates[index] = undefined(self.reason)
+        # A slice lacks most of many classes, so those cost nothing.
+        estimates = [undefined(self.reason)] * self.confusion.classes
+        for index in np.flatnonzero(self.is_defined).tolist():
+            value, variance, size = float(self.values[index]), float(variances[index]), float(self.sizes[index])
+            estimate = Estimate(value, variance, size, self.scale)
+            if sums is not None:
+                estimate = between_groups(estimate, sums[index])
+            if not sampling.is_simple:
+                estimate = self._with_step(estimate, float(self.steps[index]))
+            estimates[index] = estimate
         return estimates
 
     def of_class(self, index: int) -> Estimate:

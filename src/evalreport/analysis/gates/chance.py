@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from evalreport.metrics.intervals import quantile
 from evalreport.results.metric import Metric
 
 
@@ -22,7 +23,7 @@ class Reach:
         """From the arms of an interval at that level. None where there is no interval."""
         if metric.value is None or metric.low is None or metric.high is None:
             return None
-        z = NormalDist().inv_cdf((1 + level) / 2)
+        z = quantile(level)
         return cls(down=(metric.value - metric.low) / z, up=(metric.high - metric.value) / z)
 
 
