@@ -60,7 +60,7 @@ def is_unsure(events, target):
 def estimate_of(evaluation, label):
     """A label is a metric's key, with `[class]` behind it for that of the last and smallest class."""
     if label.endswith("[class]"):
-        return evaluation.by_class(spec_of(label).key)[-1]
+        return evaluation.by_class(label.removesuffix("[class]"))[-1]
     return evaluation.estimate(label)
 
 
