@@ -112,3 +112,34 @@ def test_the_method_section_states_what_each_miss_costs(language):
     words = " ".join(interval_sentences(Language(language), [evaluate(truth, scores=scores)]))
     stated = set(map(float, re.findall(r"0\.\d+", words)))
     assert stated == set(intervals.COST_OF_A_MISS.values())
+
+
+def all_positives_found(is_false_alarm, **options):
+    """In each of 20 sites, the first 10 of 50 cases are positive."""
+    truth = (np.arange(1000) % 50 < 10).astype(int)
+    return evaluate(truth, truth | is_false_alarm, **options).metrics["recall"]
+
+
+def test_a_rate_without_a_miss_takes_its_clustering_from_the_other_mistakes():
+    sites = np.arange(1000) // 50
+    scattered = np.arange(1000) % 11 == 0
+    assert all_positives_found(scattered).low == approx(200 / (200 + 1.96**2), abs=1e-4)
+    assert 0.97 < all_positives_found(scattered, group=sites).low < all_positives_found(scattered).low
+    of_whole_sites = approx(20 / (20 + 1.96**2), abs=1e-4)
+    assert all_positives_found(sites < 2, group=sites).low == of_whole_sites
+    assert all_positives_found(sites < 0, group=sites).low == of_whole_sites
+
+
+def test_mistakes_of_lone_rows_say_nothing_of_large_groups():
+    patients = np.concatenate([np.arange(200) // 20, 10 + np.arange(3000)])
+    truth = (patients < 10).astype(int)
+    recall = evaluate(truth, truth | (patients % 10 == 0), group=patients).metrics["recall"]
+    assert recall.low == approx(10 / (10 + 1.96**2), abs=0.01)
+
+
+def test_one_miss_in_unrelated_sites_costs_about_what_it_does_without_them():
+    truth = np.arange(1000) % 5
+    predicted = np.append(1, truth[1:])
+    alone = evaluate(truth, predicted).metrics["accuracy"]
+    grouped = evaluate(truth, predicted, group=np.arange(1000) // 50).metrics["accuracy"]
+    assert 1 < (1 - grouped.low) / (1 - alone.low) < 1.4

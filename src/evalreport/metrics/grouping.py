@@ -33,6 +33,11 @@ class GroupSums(NamedTuple):
     row_squares: float  # Q
     scaled_row_squares: float  # Q / A
 
+    @property
+    def rows_in_a_group(self) -> float:
+        """In that of a typical row."""
+        return self.exposure_squares / self.row_squares
+
 
 def terms(influence: Floats, exposure: Floats, row_squares: Floats) -> list[Floats]:
     """What each group adds to each of the `GroupSums`."""
@@ -59,22 +64,30 @@ def between_groups(by_rows: Estimate, sums: GroupSums) -> Estimate:
     """The estimate for grouped rows. Its variance is never less than that of independent rows."""
     _, row_variance = by_rows.moments()
     if row_variance < NO_VARIANCE:
-        # Nothing shows how alike a group's rows are, so each group counts as one case.
+        # Its own rows do not show how alike a group's are, so each group counts as one case.
         return by_rows
     correlation = _correlation_within_groups(sums, by_rows.size)
     even_groups = min(by_rows.size, sums.exposure**2 / sums.exposure_squares)
     by_spread = sums.squares * even_groups / max(even_groups - 1, even_groups / 2)
-    rows_in_a_group = sums.exposure_squares / sums.row_squares
-    by_design_effect = row_variance * (1 + correlation * (rows_in_a_group - 1))
+    by_design_effect = row_variance * (1 + correlation * (sums.rows_in_a_group - 1))
 
-    rows_in_a_miss = 1 + min(_UNSEEN_CORRELATION * correlation, 1) * (rows_in_a_group - 1)
+    rows_in_a_miss = _rows_in_a_miss(sums, correlation)
     return replace(
         by_rows,
         variance=max(by_spread, by_design_effect),
         freedom=max(round(by_rows.size) - 1, LEAST_FREEDOM),
         rows_in_a_miss=rows_in_a_miss,
-        grain=by_rows.span * rows_in_a_miss / rows_in_a_group / max(even_groups, 1),
+        grain=by_rows.span * rows_in_a_miss / sums.rows_in_a_group / max(even_groups, 1),
     )
+
+
+def share_in_a_miss(sums: GroupSums, groups: float) -> float:
+    """How much of a group tends to go wrong together."""
+    return _rows_in_a_miss(sums, _correlation_within_groups(sums, groups)) / sums.rows_in_a_group
+
+
+def _rows_in_a_miss(sums: GroupSums, correlation: float) -> float:
+    return 1 + min(_UNSEEN_CORRELATION * correlation, 1) * (sums.rows_in_a_group - 1)
 
 
 def _correlation_within_groups(sums: GroupSums, groups: float) -> float:

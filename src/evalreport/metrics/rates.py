@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.metrics.averages import allowing_for_small_classes
 from evalreport.metrics.confusion import FN, FP, TN, TP, Confusion
-from evalreport.metrics.estimates import NO_VARIANCE, Estimate, IntervalScale, size_of_average, undefined
+from evalreport.metrics.estimates import Estimate, IntervalScale, size_of_average, undefined
 from evalreport.metrics.grouping import between_groups
 
 Coefficients = tuple[int, int, int, int]  # of tp, fp, fn and tn
@@ -45,7 +45,7 @@ class Rate:
             if sums is not None:
                 estimate = between_groups(estimate, sums[index])
             if not sampling.is_simple:
-                estimate = self._with_step(estimate, float(self.steps[index]))
+                estimate = sampling.with_step(estimate, float(self.steps[index]))
             estimates[index] = estimate
         return estimates
 
@@ -89,16 +89,10 @@ class Rate:
         value = self.values[chosen].mean()
         estimate = self.confusion.estimate(value, self._cell_slopes(shares), size_of_average(shares, sizes), scale)
         steps = np.where(self.is_defined, self.steps, 1 / self.confusion.sampling.size)
-        estimate = self._with_step(estimate, float((shares**2 * steps).sum()))
+        estimate = self.confusion.sampling.with_step(estimate, float((shares**2 * steps).sum()))
         if np.count_nonzero(chosen) == 1:
             return estimate
         return self._as_average(estimate, shares)
-
-    def _with_step(self, estimate: Estimate, row_step: float) -> Estimate:
-        counts_whole_groups = self.confusion.sampling.groups is not None and estimate.moments()[1] < NO_VARIANCE
-        if counts_whole_groups:
-            return estimate
-        return replace(estimate, grain=min(row_step * estimate.rows_in_a_miss, 1.0))
 
     def _as_average(self, estimate: Estimate, shares: Floats) -> Estimate:
         estimate = replace(estimate, bias=float((shares * self.biases).sum()))

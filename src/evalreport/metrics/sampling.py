@@ -15,7 +15,15 @@ from msgspec import structs
 from evalreport.core.arrays import Bools, Floats, Ints, blocks, filled, looked_up, renumbered, totals_by
 from evalreport.core.parallel import map_blocks
 from evalreport.metrics import grouping, intervals, textbook
-from evalreport.metrics.estimates import Estimate, IntervalScale, Textbook, kish_size, sum_of_squares, undefined
+from evalreport.metrics.estimates import (
+    NO_VARIANCE,
+    Estimate,
+    IntervalScale,
+    Textbook,
+    kish_size,
+    sum_of_squares,
+    undefined,
+)
 from evalreport.results.metric import Metric
 
 ValuesIn = Callable[[slice], Floats | Bools]
@@ -46,6 +54,7 @@ class Sampling:
     paired: bool = False  # whether estimates keep their influences, for a comparison
     is_textbook: bool = False  # whether intervals are to be the textbook's
     truth: Ints | None = None  # with groups, it tells which of their cases a metric rests on
+    is_right: Bools | None = None  # with groups, it tells how mistakes cluster to a rate that has none of its own
 
     @cached_property
     def units(self) -> int:
@@ -69,9 +78,14 @@ class Sampling:
     @cached_property
     def size(self) -> float:
         """How many independent cases of equal weight the sample is worth, at most."""
+        return min(self.units, self._row_size)
+
+    @cached_property
+    def _row_size(self) -> float:
+        """The same, if the rows were independent."""
         if self.weights is None:
-            return self.units
-        return min(self.units, self.total**2 / sum_of_squares(self.weights))
+            return self.rows
+        return self.total**2 / sum_of_squares(self.weights)
 
     def weighted(self, values: Floats) -> Floats:
         """Each case's value times its weight."""
@@ -130,6 +144,7 @@ class Sampling:
         self, value: float, slopes: Floats, size: float | None = None, scale: IntervalScale = "share", span: float = 1.0
     ) -> Estimate:
         """The estimate of a metric with this value and these slopes, which rests on `size` cases or on all."""
+        is_share_of_all = size is None and scale == "proportion"
         if size is None:
             size = self.size
         influence = self.weighted(slopes)
@@ -137,21 +152,42 @@ class Sampling:
         if self.groups is not None:
             by_group = self.by_unit(influence)
             estimate = self._between_groups(estimate, influence, by_group)
+            if is_share_of_all:
+                estimate = self.with_step(estimate, 1 / self._row_size)
             influence = by_group
         if self.paired:
             return replace(estimate, influence=influence)
         return estimate
 
+    def with_step(self, rate: Estimate, row_step: float) -> Estimate:
+        """The rate with how far one more miss would move it, where a single row would move it by `row_step`."""
+        step = row_step * rate.rows_in_a_miss
+        if self.groups is not None and rate.moments()[1] < NO_VARIANCE:
+            # It has no misses to show how they cluster, so they are taken to do as the model's other mistakes do.
+            step = row_step + self._share_in_a_mistake * (rate.step - row_step)
+        return replace(rate, grain=min(step, 1.0))
+
+    @cached_property
+    def _share_in_a_mistake(self) -> float:
+        """How much of a group tends to be predicted wrongly together. Where nothing shows it, all of it does."""
+        if self.is_right is None or self.is_right.all() or not self.is_right.any():
+            return 1.0
+        influence = self.weighted(self.is_right - self.average(self.is_right))
+        return grouping.share_in_a_miss(self._group_sums(influence, self.by_unit(influence)), self.size)
+
     def _between_groups(self, by_rows: Estimate, by_case: Floats, by_group: Floats) -> Estimate:
         if by_rows.size > _MANY_GROUPS:
             return grouping.between_many_groups(by_rows, sum_of_squares(by_group))
+        return grouping.between_groups(by_rows, self._group_sums(by_case, by_group))
+
+    def _group_sums(self, by_case: Floats, by_group: Floats) -> grouping.GroupSums:
         cells = self._cells
         influence_squares = np.bincount(self._strata, by_case**2).astype(np.float64, copy=False)
         slopes = grouping.typical_slopes(influence_squares, cells.squares_by_stratum)[cells.stratum]
         exposure = np.bincount(cells.group, cells.totals * slopes).astype(np.float64, copy=False)
         row_squares = np.bincount(cells.group, cells.squares * slopes**2).astype(np.float64, copy=False)
         sums = (float(term.sum()) for term in grouping.terms(by_group, exposure, row_squares))
-        return grouping.between_groups(by_rows, grouping.GroupSums(*sums))
+        return grouping.GroupSums(*sums)
 
     @cached_property
     def _strata(self) -> Ints:
@@ -196,12 +232,15 @@ class Sampling:
 
     def subset(self, rows: Ints) -> "Sampling":
         """That of the cases in these places."""
-        groups = truth = None
+        groups = truth = is_right = None
         if self.groups is not None:
             groups = renumbered(self.groups[rows])
         if self.truth is not None:
             truth = self.truth[rows]
-        return replace(self, rows=len(rows), groups=groups, weights=self.weights_of(rows), truth=truth)
+        if self.is_right is not None:
+            is_right = self.is_right[rows]
+        weights = self.weights_of(rows)
+        return replace(self, rows=len(rows), groups=groups, weights=weights, truth=truth, is_right=is_right)
 
     def proportion(self, hits: Bools, among: Bools, reason: str) -> Estimate:
         """The share of the cases `among` that are `hits`. Where there are none, it is undefined for that reason."""
@@ -213,6 +252,9 @@ class Sampling:
         estimate = Estimate(value, value * (1 - value) / total, total, "proportion")
         if not self.is_simple:
             estimate = self.estimate(value, (hits - value * among) / total, self.size_of(among), "proportion")
+        if self.groups is not None:
+            squares = float(self.totals_by(among.view(np.int8), 2, power=2)[1])
+            estimate = self.with_step(estimate, squares / total**2)
         if not self.is_textbook:
             return estimate
 
