@@ -114,6 +114,15 @@ def test_the_method_section_states_what_each_miss_costs(language):
     assert stated == set(intervals.COST_OF_A_MISS.values())
 
 
+def test_an_auc_that_two_heavy_cases_lower_has_two_degrees_of_freedom():
+    truth = np.repeat([1, 1, 0], [2, 100, 300])
+    scores = np.concatenate([[0.0, 0.0], np.full(100, 0.9), np.full(300, 0.5)])
+    weights = np.where(scores == 0, 8.0, 1.0)
+    estimate = Evaluation(predictions_of(truth, np.array([1 - scores, scores]), weights=weights)).estimate("roc_auc")
+    assert estimate.tail_freedom == approx(2, rel=0.05)
+    assert bounds(estimate)[0] < bounds(replace(estimate, tail_freedom=None))[0] - 0.1
+
+
 def all_positives_found(is_false_alarm, **options):
     """In each of 20 sites, the first 10 of 50 cases are positive."""
     truth = (np.arange(1000) % 50 < 10).astype(int)
@@ -130,10 +139,11 @@ def test_a_rate_without_a_miss_takes_its_clustering_from_the_other_mistakes():
     assert all_positives_found(sites < 0, group=sites).low == of_whole_sites
 
 
-def test_mistakes_of_lone_rows_say_nothing_of_large_groups():
-    patients = np.concatenate([np.arange(200) // 20, 10 + np.arange(3000)])
+@pytest.mark.parametrize("healthy_rows", [1, 20])
+def test_a_patients_rows_may_be_missed_as_one_though_false_alarms_are_scattered(healthy_rows):
+    patients = np.concatenate([np.arange(200) // 20, 10 + np.arange(3000) // healthy_rows])
     truth = (patients < 10).astype(int)
-    recall = evaluate(truth, truth | (patients % 10 == 0), group=patients).metrics["recall"]
+    recall = evaluate(truth, truth | (np.arange(3200) % 10 == 0), group=patients).metrics["recall"]
     assert recall.low == approx(10 / (10 + 1.96**2), abs=0.01)
 
 

@@ -20,6 +20,7 @@ from evalreport.metrics.estimates import (
     Estimate,
     IntervalScale,
     Textbook,
+    carrying_cases,
     kish_size,
     sum_of_squares,
     undefined,
@@ -30,6 +31,7 @@ ValuesIn = Callable[[slice], Floats | Bools]
 
 _DENSE = 4  # counting beats sorting while there are at most so many possible keys for each case
 _MANY_GROUPS = 2000  # from here on, no allowance for few or uneven groups is worth its time
+_MANY_CASES = 20_000  # likewise for uneven weights
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,9 @@ class Sampling:
             size = self.size
         influence = self.weighted(slopes)
         estimate = Estimate(float(value), sum_of_squares(influence), min(size, self.units), scale, span)
+        if self.weights is not None and scale == "area" and size <= _MANY_CASES:
+            # A few heavy cases on the wrong side can make up nearly all of the variance.
+            estimate = replace(estimate, tail_freedom=carrying_cases(influence))
         if self.groups is not None:
             by_group = self.by_unit(influence)
             estimate = self._between_groups(estimate, influence, by_group)
@@ -163,16 +168,26 @@ class Sampling:
         """The rate with how far one more miss would move it, where a single row would move it by `row_step`."""
         step = row_step * rate.rows_in_a_miss
         if self.groups is not None and rate.moments()[1] < NO_VARIANCE:
-            # It has no misses to show how they cluster, so they are taken to do as the model's other mistakes do.
+            # It has no misses to show how they cluster, so they are taken to do as other mistakes, or the classes, do.
             step = row_step + self._share_in_a_mistake * (rate.step - row_step)
         return replace(rate, grain=min(step, 1.0))
 
     @cached_property
     def _share_in_a_mistake(self) -> float:
-        """How much of a group tends to be predicted wrongly together. Where nothing shows it, all of it does."""
-        if self.is_right is None or self.is_right.all() or not self.is_right.any():
+        """How much of a group may be predicted wrongly together.
+
+        Rows that share their class, as a patient's do, can be missed as one even where other mistakes are scattered.
+        """
+        if self.is_right is None:
             return 1.0
-        influence = self.weighted(self.is_right - self.average(self.is_right))
+        is_commonest = self._strata == totals_by(self._strata, int(self._strata.max()) + 1).argmax()
+        return max(self._share_that_goes_together(self.is_right), self._share_that_goes_together(is_commonest))
+
+    def _share_that_goes_together(self, marks: Bools) -> float:
+        """Of a group's rows, in having this mark or not. Where nothing shows it, all of them do."""
+        if marks.all() or not marks.any():
+            return 1.0
+        influence = self.weighted(marks - self.average(marks))
         return grouping.share_in_a_miss(self._group_sums(influence, self.by_unit(influence)), self.size)
 
     def _between_groups(self, by_rows: Estimate, by_case: Floats, by_group: Floats) -> Estimate:
