@@ -1,7 +1,7 @@
 """The populations behind the published coverage. They share no mechanism with those of `populations.py`.
 
-They were written once the methods were fixed, and nothing has been set on them. Whoever changes a method in their light
-must call them development populations, and write new ones.
+They were written once the methods were fixed, and nothing has been set on them. Whoever changes a method in the light
+of one must move it to `NO_LONGER_HELD_OUT`, and write another.
 """
 
 from collections.abc import Callable
@@ -160,7 +160,8 @@ INDEPENDENT = {
 WEAKLY_GROUPED = {
     "10 sites with small offsets": S((560, 240), partial(mechanisms.site_offsets, spread=0.3), groups=10, mix=200),
     "12 uneven sites, unrelated rows": S((900, 300), mechanisms.forest_votes, groups=12, sizes=geometric),
-    "20 sites, 4 classes": S((250,) * 4, partial(mechanisms.uneven_skill, shape=100), groups=20, sizes=uniform),
+    "15 sites, a cautious screen": S((1200, 200), mechanisms.cautious_screen, groups=15, sizes=uniform),
+    "25 sites, 3 classes": S((400, 300, 200), mechanisms.prototypes, groups=25, sizes=uniform, mix=60),
     "60 Pareto sites": S((1200, 400), partial(mechanisms.site_offsets, spread=0.5), groups=60, sizes=pareto),
 }
 STRONGLY_GROUPED = {
@@ -169,10 +170,11 @@ STRONGLY_GROUPED = {
     "40 slides, the larger the harder": S((600, 300), mechanisms.larger_is_harder, groups=40, sizes=geometric, mix=3),
     "35 speakers, 4 classes": S((175,) * 4, partial(mechanisms.uneven_skill, shape=4), groups=35, sizes=pareto),
     "30 devices, one in six off": S((500, 250), partial(mechanisms.broken_devices, share=1 / 6, offset=3), groups=30),
+    "lesions missed whole, 70 patients": S((400, 300), mechanisms.lesions_missed_whole, groups=70, mix=0.02),
 }
 WEIGHTED = {
     "three strata": S((900, 300), mechanisms.moved_regression, inclusion=by_stratum),
-    "checked by score": S((1200, 130), mechanisms.hidden_subtype, inclusion=by_score),
+    "scores at both ends, checked by score": S((1000, 150), mechanisms.beta_scores, inclusion=by_score),
     "80 households": S((330, 170), mechanisms.shared_difficulty, groups=80, mix=4, inclusion=by_household),
 }
 
@@ -183,6 +185,12 @@ AT_THE_LIMIT = {
         (900, 900), partial(mechanisms.broken_devices, share=0.05, offset=9), groups=30
     ),
     "nearly perfect, 40 positives": S((160, 40), mechanisms.clear_cases),
+}
+
+# Each of these led to a change of method, so they count among the development populations.
+NO_LONGER_HELD_OUT = {
+    "20 sites, 4 classes": S((250,) * 4, partial(mechanisms.uneven_skill, shape=100), groups=20, sizes=uniform),
+    "a hidden subtype, checked by score": S((1200, 130), mechanisms.hidden_subtype, inclusion=by_score),
 }
 
 COVERAGE = INDEPENDENT | WEAKLY_GROUPED | STRONGLY_GROUPED | WEIGHTED
@@ -200,7 +208,7 @@ COMPARISONS = {
         "10 sites with small offsets",
         "frames of 30 videos",
         "40 slides, the larger the harder",
-        "checked by score",
+        "scores at both ends, checked by score",
     )
 } | {
     "4 positives": S((90, 4), mechanisms.beta_scores, is_fixed=True),

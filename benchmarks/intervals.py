@@ -206,7 +206,7 @@ def main():
     arguments = parser.parse_args()
     study, populations = STUDIES[arguments.study]
     if arguments.development:
-        populations = DEVELOPMENT
+        populations = DEVELOPMENT | held_out.NO_LONGER_HELD_OUT
     chosen = {name: population for name, population in populations.items() if arguments.only in name}
     study(chosen, arguments.files, arguments.detail)
 

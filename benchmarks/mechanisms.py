@@ -151,3 +151,14 @@ def broken_devices(rng, rows, share, offset):
     """In some groups the device reads far too low."""
     is_broken = rows.by_group(rng.random) < share
     return of_two(rng.logistic(2.4 * rows.sign - offset * is_broken))
+
+
+def cautious_screen(rng, rows):
+    """It flags one negative in six, and so misses only one positive in about a hundred."""
+    return of_two(rng.laplace(np.where(rows.truth, 4.0, -1.1)))
+
+
+def lesions_missed_whole(rng, rows):
+    """A faint lesion is missed on every image of its patient, while false alarms are scattered."""
+    visibility = rows.by_group(rng.gamma, shape=4, scale=2)
+    return of_two(rng.normal(rows.truth * visibility - 2.5, np.where(rows.truth, 0.5, 1.7)))
