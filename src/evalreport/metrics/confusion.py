@@ -56,6 +56,10 @@ class Confusion:
         """The outcomes within each group, where there are groups."""
         return GroupOutcomes(self._truth, self._predicted, self.classes, self.sampling)
 
+    def share_in_a_mistake(self, index: int) -> float:
+        """How much of a group may be predicted wrongly together, as far as it concerns that class."""
+        return self.sampling.share_in_a_mistake
+
     def at_prediction(self, by_class: Floats, if_invalid: float = 0.0) -> Floats:
         """For each cell, the value of its predicted class."""
         return np.append(by_class, if_invalid)[self.cell_predicted]

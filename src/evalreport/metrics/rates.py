@@ -1,7 +1,7 @@
 """Rates of each class against the rest, such as precision and recall, and their averages."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Rate:
             if sums is not None:
                 estimate = between_groups(estimate, sums[index])
             if not sampling.is_simple:
-                estimate = sampling.with_step(estimate, float(self.steps[index]))
+                estimate = self._with_own_step(estimate, index)
             estimates[index] = estimate
         return estimates
 
@@ -88,11 +88,15 @@ class Rate:
         sizes = np.where(self.is_defined, self.sizes, self.confusion.sampling.size)
         value = self.values[chosen].mean()
         estimate = self.confusion.estimate(value, self._cell_slopes(shares), size_of_average(shares, sizes), scale)
+        if np.count_nonzero(chosen) == 1 and self.is_defined[chosen].all():
+            return self._with_own_step(estimate, int(chosen.argmax()))
         steps = np.where(self.is_defined, self.steps, 1 / self.confusion.sampling.size)
         estimate = self.confusion.sampling.with_step(estimate, float((shares**2 * steps).sum()))
-        if np.count_nonzero(chosen) == 1:
-            return estimate
         return self._as_average(estimate, shares)
+
+    def _with_own_step(self, estimate: Estimate, index: int) -> Estimate:
+        share = partial(self.confusion.share_in_a_mistake, index)
+        return self.confusion.sampling.with_step(estimate, float(self.steps[index]), share)
 
     def _as_average(self, estimate: Estimate, shares: Floats) -> Estimate:
         estimate = replace(estimate, bias=float((shares * self.biases).sum()))

@@ -32,6 +32,7 @@ ValuesIn = Callable[[slice], Floats | Bools]
 _DENSE = 4  # counting beats sorting while there are at most so many possible keys for each case
 _MANY_GROUPS = 2000  # from here on, no allowance for few or uneven groups is worth its time
 _MANY_CASES = 20_000  # likewise for uneven weights
+_HEAVY = 2  # times the lightest weight
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,7 @@ class Sampling:
             size = self.size
         influence = self.weighted(slopes)
         estimate = Estimate(float(value), sum_of_squares(influence), min(size, self.units), scale, span)
-        if self.weights is not None and scale == "area" and size <= _MANY_CASES:
+        if scale == "area" and size <= _MANY_CASES and self._has_heavy_cases:
             # A few heavy cases on the wrong side can make up nearly all of the variance.
             estimate = replace(estimate, tail_freedom=carrying_cases(influence))
         if self.groups is not None:
@@ -164,16 +165,24 @@ class Sampling:
             return replace(estimate, influence=influence)
         return estimate
 
-    def with_step(self, rate: Estimate, row_step: float) -> Estimate:
-        """The rate with how far one more miss would move it, where a single row would move it by `row_step`."""
+    @cached_property
+    def _has_heavy_cases(self) -> bool:
+        return self.weights is not None and bool(self.weights.max() > _HEAVY * self.weights.min())
+
+    def with_step(self, rate: Estimate, row_step: float, share: Callable[[], float] | None = None) -> Estimate:
+        """The rate with how far one more miss would move it, where a single row would move it by `row_step`.
+
+        `share` stands in for `share_in_a_mistake`, for a rate that has mistakes of its own to go by.
+        """
         step = row_step * rate.rows_in_a_miss
         if self.groups is not None and rate.moments()[1] < NO_VARIANCE:
             # It has no misses to show how they cluster, so they are taken to do as other mistakes, or the classes, do.
-            step = row_step + self._share_in_a_mistake * (rate.step - row_step)
+            together = share() if share else self.share_in_a_mistake
+            step = row_step + together * (rate.step - row_step)
         return replace(rate, grain=min(step, 1.0))
 
     @cached_property
-    def _share_in_a_mistake(self) -> float:
+    def share_in_a_mistake(self) -> float:
         """How much of a group may be predicted wrongly together.
 
         Rows that share their class, as a patient's do, can be missed as one even where other mistakes are scattered.
@@ -187,7 +196,7 @@ class Sampling:
         """Of a group's rows, in having this mark or not. Where nothing shows it, all of them do."""
         if marks.all() or not marks.any():
             return 1.0
-        influence = self.weighted(marks - self.average(marks))
+        influence = self.weighted(marks.astype(np.float64) - self.average(marks))
         return grouping.share_in_a_miss(self._group_sums(influence, self.by_unit(influence)), self.size)
 
     def _between_groups(self, by_rows: Estimate, by_case: Floats, by_group: Floats) -> Estimate:

@@ -7,7 +7,8 @@ import numpy as np
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.core.multilabel import LabelMatrix, cells_of, count_by_case, count_by_label
 from evalreport.metrics.confusion import FN, FP, TN, TP, Confusion, GroupOutcomes
-from evalreport.metrics.estimates import Estimate, IntervalScale
+from evalreport.metrics.estimates import Estimate, IntervalScale, kish_size
+from evalreport.metrics.grouping import share_in_a_miss
 from evalreport.metrics.multilabel.clusters import allowing_for_clusters
 from evalreport.metrics.sampling import Sampling, distinct
 
@@ -51,6 +52,27 @@ class LabelConfusion(Confusion):
     def by_group(self) -> GroupOutcomes:
         return _LabelsByGroup(self)
 
+    def share_in_a_mistake(self, index: int) -> float:
+        return float(self._shares_in_a_mistake[index])
+
+    @cached_property
+    def _shares_in_a_mistake(self) -> Floats:
+        """`Sampling.share_in_a_mistake` for every label, without a pass over the cases for each."""
+        shares: Floats = np.maximum(self._shares_that_go_together([FP, FN]), self._shares_that_go_together([TP, FN]))
+        return shares
+
+    def _shares_that_go_together(self, outcomes: list[int]) -> Floats:
+        is_marked = np.isin(np.arange(4), outcomes)
+        is_shown = (self.counts @ is_marked > 0) & (self.counts @ ~is_marked > 0)
+        totals = self.totals.sum(axis=1)
+        rates = self.totals @ is_marked / np.where(is_shown, totals, 1)
+        sums = self.by_group.sums(is_marked - rates[:, None], self.squares)
+        sizes = np.minimum(kish_size(totals, self.squares.sum(axis=1)), self.by_group.groups_with(np.ones(4, bool)))
+        shares = np.ones(self.classes)
+        for label in np.flatnonzero(is_shown).tolist():
+            shares[label] = share_in_a_miss(sums[label], sizes[label])
+        return shares
+
     def case_slopes(self, slopes: Floats) -> Floats:
         """From how a metric moves with each outcome of each label, how it moves with each case.
 
@@ -90,6 +112,9 @@ class PooledLabels(LabelConfusion):
         self.totals = labels.totals.sum(axis=0, keepdims=True)
         self.squares = labels.squares.sum(axis=0, keepdims=True)
         self.support = labels.support.sum(keepdims=True)
+
+    def share_in_a_mistake(self, index: int) -> float:
+        return 1.0
 
     def sizes(self, outcomes: Bools) -> Floats:
         return np.array([self.sampling.size_of(self.by_case[outcomes].sum(axis=0) > 0)])
