@@ -21,13 +21,13 @@ from evalreport.sources.limits import MOST_ROWS
 
 BASELINE = [sys.executable, HERE / "baseline.py"]
 REPEATS = 3
-# Rows, classes, the format, the runs of each side, and the targets for the ratio and for the share of the memory.
+# Rows, classes, the format, and the targets for the ratio and for the share of the memory.
 SHAPES = [
-    (2500, 5, ".xlsx", REPEATS, 2.5, 1),
-    (120_000, 8, ".xlsx", REPEATS, 5, 1),
-    (900_000, 12, ".csv", REPEATS, 6, 1 / 2),
-    (60_000, 800, ".parquet", REPEATS, 15, 1 / 4),
-    (10_000_000, 4, ".parquet", 1, 8, 1 / 3),
+    (2500, 5, ".xlsx", 2.5, 1),
+    (120_000, 8, ".xlsx", 5, 1),
+    (900_000, 12, ".csv", 6, 1 / 2),
+    (60_000, 800, ".parquet", 15, 1 / 4),
+    (10_000_000, 4, ".parquet", 8, 1 / 3),
 ]
 
 
@@ -35,7 +35,7 @@ def row(name, ours, theirs, target, memory=""):
     print(f"| {name} | {ours:.2f} s | {theirs:.1f} s | {theirs / ours:.1f}x | {target}x | {memory} |", flush=True)
 
 
-def beside_the_script(rows, classes, suffix, repeats, target, memory_target):
+def beside_the_script(rows, classes, suffix, target, memory_target):
     path = input_file(rows, classes, suffix)
     command = [EVALREPORT, path, "-o", WORK / "ours.pdf"]
     our_peak = peak_megabytes(command)
@@ -45,7 +45,7 @@ def beside_the_script(rows, classes, suffix, repeats, target, memory_target):
         # The script leaves a core idle, so it is watched as it is timed.
         their_peaks.append(peak_megabytes([*BASELINE, path, WORK / "theirs.pdf"]))
 
-    times = alternating(command, theirs, repeats)
+    times = alternating(command, theirs, REPEATS)
     their_peak = np.median(their_peaks)
     memory = f"{our_peak:,.0f} / {their_peak:,.0f} MB = {our_peak / their_peak:.2f} (target {memory_target:.2f})"
     row(f"{rows:,} x {classes:,}, {suffix[1:]}: the script", *times, target, memory)
