@@ -53,6 +53,20 @@ def refusing_whole_bulk(cells):
     return cells
 
 
+@pytest.mark.parametrize("image", [lambda pixels: pixels, lambda pixels: {"bytes": pixels, "path": "a.jpg"}])
+def test_images_in_an_arrow_file_are_never_unpacked(tmp_path, image):
+    rng = np.random.default_rng(0)
+    images = [image(rng.integers(4, size=9000, dtype=np.uint8).tobytes()) for _ in range(90)]
+    path = tmp_path / "p.feather"
+    feather.write_feather(K.frame(tags=[["a"]] * 90, picture=images), path, compression="zstd")
+    content = bytearray(path.read_bytes())
+    content[20_000:100_000] = b"\xff" * 80_000  # among the images, which take nearly all of the file
+    path.write_bytes(content)
+    with pytest.raises(OSError, match="ZSTD"):
+        feather.read_table(path)
+    K.check(evaluate_file(path))
+
+
 def test_a_flag_brings_a_list_that_no_header_speaks_for(tmp_path):
     path = write(tmp_path / "p.parquet", {"y_true": K.truth, "cnn": K.logits.tolist()})
     K.check(evaluate_file(path, scores="cnn", score_type="logit"))

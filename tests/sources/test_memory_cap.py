@@ -83,8 +83,11 @@ def archive(path):
 
 
 def workbook(path):
-    write(path, Known().frame())
-    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as parts:
+    with zipfile.ZipFile(write(path, Known().frame())) as small:
+        others = {name: small.read(name) for name in small.namelist() if name != "xl/sharedStrings.xml"}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as parts:
+        for name, content in others.items():
+            parts.writestr(name, content)
         parts.writestr("xl/sharedStrings.xml", b"<si><t>cat</t></si>" * 15_000_000)
 
 

@@ -28,7 +28,7 @@ _OLD_FEATHER_MAGIC = b"FEA1"
 # Places of fields in the tables of Arrow's File.fbs and Message.fbs.
 _FOOTER_BATCHES = 3
 _MESSAGE_KIND, _MESSAGE_HEADER, _MESSAGE_BODY_LENGTH = 1, 2, 3
-_BATCH_NODES = 1
+_BATCH_NODES, _BATCH_BUFFERS = 1, 2
 _RECORD_BATCH = 3  # a kind of message
 
 
@@ -50,13 +50,15 @@ class _ArrowStore(ColumnStore):
             self._is_file = stream.read(len(FILE_MAGIC)) == FILE_MAGIC
             self.schema = self._reader(stream, []).schema
             messages = _file_messages(stream) if self._is_file else _stream_messages(stream)
-            batches = [_node_lengths(message) for message in messages if message.is_batch]
-        lengths = [sum(node) for node in zip(*batches, strict=True)]
+            batches = [message.table(_MESSAGE_HEADER) for message in messages if message.is_batch]
+        by_batch = [batch.of_structs(_BATCH_NODES, struct_bytes=16) for batch in batches]
+        lengths = [sum(node) for node in zip(*by_batch, strict=True)]
         self.rows = lengths[0] if lengths else 0
         nodes = iter(lengths)
-        self.columns = [
-            StoredColumn(field.name, _leaf_values(field.type, nodes), is_fixed(field.type)) for field in self.schema
-        ]
+        self.columns = []
+        for field, content_bytes in zip(self.schema, _content_bytes(self.schema, batches), strict=True):
+            values = _leaf_values(field.type, nodes)
+            self.columns.append(StoredColumn(field.name, values, is_fixed(field.type), content_bytes))
 
     def _reader(self, stream: BinaryIO, places: Sequence[int]) -> pa.RecordBatchReader:
         stream.seek(0)
@@ -93,6 +95,31 @@ def _leaf_values(kind: pa.DataType, lengths: Iterator[int]) -> int:
     return sum(_leaf_values(child, lengths) for child in children)
 
 
+def _content_bytes(schema: pa.Schema, batches: Sequence["_FlatTable"]) -> list[int]:
+    """What each column's text or bytes take as they are packed, so that a batch of images need not be unpacked."""
+    layout = [(place, is_content) for place, field in enumerate(schema) for is_content in _buffers(field.type)]
+    sizes = [0] * len(schema)
+    for batch in batches:
+        lengths = batch.of_structs(_BATCH_BUFFERS, struct_bytes=16, at=8)
+        if len(lengths) != len(layout):
+            return [0] * len(schema)  # views and unions have other buffers than their types tell
+        for (place, is_content), length in zip(layout, lengths, strict=True):
+            sizes[place] += is_content * length
+    return sizes
+
+
+def _buffers(kind: pa.DataType, is_column: bool = True) -> Iterator[bool]:
+    """For each, depth first, whether it holds content. Text within a list or a struct may be labels, and is none."""
+    kind = getattr(kind, "storage_type", kind)
+    if pa.types.is_null(kind):
+        return
+    is_text = kind in (pa.string(), pa.large_string())
+    yield from [False] * (kind.num_buffers - 1)
+    yield kind in (pa.binary(), pa.large_binary()) or (is_text and is_column)
+    for child in child_types(kind):
+        yield from _buffers(child, is_column=False)
+
+
 class _FlatTable:
     """A table in FlatBuffers. PyArrow tells a batch's size only after unpacking it, so its header is read here."""
 
@@ -118,21 +145,18 @@ class _FlatTable:
     def table(self, field: int) -> "_FlatTable":
         return _FlatTable(self._content, self._position(field) or 0)
 
-    def first_of_structs(self, field: int, struct_bytes: int) -> list[int]:
-        """The 64-bit number that starts each struct of a vector."""
+    def of_structs(self, field: int, struct_bytes: int, at: int = 0) -> list[int]:
+        """The 64-bit number that stands so many bytes into each struct of a vector."""
         pointer = self._position(field)
         if pointer is None:
             return []
         vector = pointer + self._number("<I", pointer)
-        return [self._number("<q", vector + 4 + item * struct_bytes) for item in range(self._number("<I", vector))]
+        first = vector + 4 + at
+        return [self._number("<q", first + item * struct_bytes) for item in range(self._number("<I", vector))]
 
     @property
     def is_batch(self) -> bool:
         return self.number(_MESSAGE_KIND, "<B") == _RECORD_BATCH
-
-
-def _node_lengths(message: _FlatTable) -> list[int]:
-    return message.table(_MESSAGE_HEADER).first_of_structs(_BATCH_NODES, struct_bytes=16)
 
 
 def _next_message(stream: BinaryIO) -> _FlatTable | None:
@@ -156,7 +180,7 @@ def _file_messages(stream: BinaryIO) -> Iterator[_FlatTable]:
     footer_end = stream.seek(-4 - len(FILE_MAGIC), io.SEEK_END)
     footer_length = int.from_bytes(stream.read(4), "little")
     stream.seek(footer_end - footer_length)
-    for offset in _FlatTable(stream.read(footer_length)).first_of_structs(_FOOTER_BATCHES, struct_bytes=24):
+    for offset in _FlatTable(stream.read(footer_length)).of_structs(_FOOTER_BATCHES, struct_bytes=24):
         stream.seek(offset)
         if message := _next_message(stream):
             yield message
