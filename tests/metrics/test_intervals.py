@@ -1,3 +1,4 @@
+import held_out
 import intervals
 import numpy as np
 import populations
@@ -106,6 +107,24 @@ def test_a_quick_cut_of_the_coverage_study(name, monkeypatch):
     monkeypatch.setattr(populations, "TRUTH_CELLS", 900_000)
     for key, outcome in intervals.coverage(populations.DEVELOPMENT[name], files=250).items():
         assert outcome.coverage >= 0.89, key  # 90%, and the luck of so few files
+
+
+def test_a_quick_cut_of_the_held_out_study(monkeypatch):
+    monkeypatch.setattr(held_out, "TRUTH_CELLS", 600_000)
+    outcomes = intervals.coverage(held_out.COVERAGE["prototypes, 3 classes of 10"], files=150)
+    assert "recall[class]" in outcomes
+    assert min(outcome.coverage for outcome in outcomes.values()) >= 0.9
+
+
+def test_only_a_rate_near_its_target_is_drawn_again():
+    draws = iter(range(800))
+
+    def draw(labels):
+        events = {"clear": True, "near": next(draws) % 10 > 0}
+        return {label: events[label] for label in labels}
+
+    events = intervals.settled(draw, ["clear", "near"], target=0.9, files=100, doublings=3)
+    assert (len(events["clear"]), len(events["near"])) == (100, 800)
 
 
 def width(metric):
