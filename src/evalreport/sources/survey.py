@@ -5,8 +5,10 @@ import posixpath
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
 from xml.etree import ElementTree
 
 from evalreport.core.errors import InputError, public
@@ -24,6 +26,7 @@ _ALPHABET = 26
 _VALUE_PAST_Z = re.compile(rb' r="([A-Z]{2,3})(\d+)"[^>/]*><(?!/)')
 _REFERENCE = re.compile(rb' r="([A-Z]{1,3})(\d+)"')
 _FORMULA = re.compile(rb' r="([A-Z]{1,3})(\d+)"([^>]*)><(?:\w+:)?f\b(?:[^>]*/>|[^<]*<[^>]*>)(?:<(?:\w+:)?v>([^<]*))?')
+_FORMULA_TAG = re.compile(rb"f(?:>|(?<=<f) )")  # led by its rare letter, it is found ten times as fast
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row(?=[^>]* hidden="(?:1|true)")[^>]* r="(\d+)"')
 _ODS_ELEMENT = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[ />])([^>]*)>")
 _ODS_NAME = re.compile(rb'table:name="([^"]*)"')
@@ -71,7 +74,8 @@ def survey_xlsx(archive: zipfile.ZipFile, file: str, sheet: str) -> SheetSurvey:
     survey = SheetSurvey(merges=[])
     extent = _Extent()
     formulas: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
-    for text in _whole_rows(archive, _sheet_path(archive, workbook, sheet), b"row>"):
+    texts = partial(_whole_rows, archive, _sheet_path(archive, workbook, sheet), b"row>")
+    for text in texts():
         extent.add(text)
         if b"mergeCell " in text:
             survey.merges = None
@@ -79,7 +83,7 @@ def survey_xlsx(archive: zipfile.ZipFile, file: str, sheet: str) -> SheetSurvey:
             survey.hidden_rows += [range(row, row + 1) for row in map(int, _HIDDEN_ROW.findall(text))]
         for letters, row, value in _formulas(text):
             formulas[letters].append((row, value))
-    extent.refuse_sparse(title_of(file, sheet))
+    extent.refuse_sparse(title_of(file, sheet), map(_value_count, texts()))
     is_stale = any(settings.get("fullCalcOnLoad") in ("1", "true") for settings in workbook.iterfind("{*}calcPr"))
     for letters, cells in formulas.items():
         if row_number := _first_uncalculated(cells, is_stale):
@@ -91,11 +95,9 @@ class _Extent:
     """How far an Excel sheet's values reach. Each corner is a cell's letters and its number."""
 
     def __init__(self) -> None:
-        self._values = 0
         self._lowest = self._widest = (b"A", b"1")
 
     def add(self, text: bytes) -> None:
-        self._values += (text.count(b"v>") + text.count(b"is>")) // 2
         last_value = max(text.rfind(b"v>"), text.rfind(b"is>"))
         last_cell = text.rfind(b' r="', 0, max(last_value, 0))
         if last_cell >= 0 and (reference := _REFERENCE.match(text, last_cell)):
@@ -103,7 +105,7 @@ class _Extent:
         past_z = dict(_VALUE_PAST_Z.findall(text))
         self._widest = max([self._widest, *past_z.items()], key=lambda cell: (len(cell[0]), cell[0]))
 
-    def refuse_sparse(self, title: str) -> None:
+    def refuse_sparse(self, title: str, value_counts: Iterable[int]) -> None:
         width = 0
         for letter in self._widest[0]:
             width = width * _ALPHABET + letter - ord("A") + 1
@@ -111,12 +113,16 @@ class _Extent:
         if width > _ALPHABET and self._widest != self._lowest:
             corners.append(self._widest)
         cells = " and ".join(b"".join(corner).decode() for corner in corners)
-        _refuse_sparse(title, int(self._lowest[1]) * max(width, _ALPHABET), self._values, cells)
+        _refuse_sparse(title, int(self._lowest[1]) * max(width, _ALPHABET), value_counts, cells)
+
+
+def _value_count(text: bytes) -> int:
+    return (text.count(b"v>") + text.count(b"is>")) // 2
 
 
 def _formulas(text: bytes) -> Iterator[tuple[str, str, bytes]]:
     """The letters, row number and stored value of each cell with a formula."""
-    if b"f>" not in text and b"<f " not in text:
+    if not _FORMULA_TAG.search(text):
         return
     for letters, row, attributes, value in _FORMULA.findall(text):
         gave_empty_text = not value and b'"str"' in attributes
@@ -154,7 +160,7 @@ def survey_ods(archive: zipfile.ZipFile, file: str) -> dict[str, SheetSurvey]:
                 if b"value-type" in attributes:
                     height, width = max(height, rows), max(width, columns)
                     values += 1
-    _refuse_sparse(file, height * width, values, f"{column_letters(max(width - 1, 0))}{height}")
+    _refuse_sparse(file, height * width, [values], f"{column_letters(max(width - 1, 0))}{height}")
     return surveys
 
 
@@ -163,8 +169,11 @@ def _count(attribute: re.Pattern[bytes], attributes: bytes) -> int:
     return int(match[1]) if match else 1
 
 
-def _refuse_sparse(title: str, grid: int, values: int, cells: str) -> None:
-    if grid > max(_HARMLESS_GRID, _MOST_GRID_FOR_EACH_VALUE * values):
+def _refuse_sparse(title: str, grid: int, value_counts: Iterable[int], cells: str) -> None:
+    """The values are counted part by part, and only until there are enough for the grid."""
+    if grid <= _HARMLESS_GRID:
+        return
+    if all(grid > _MOST_GRID_FOR_EACH_VALUE * values for values in accumulate(value_counts)):
         raise InputError(
             public(
                 f"{title}: the sheet reaches to {cells}, far beyond its table.\n"
