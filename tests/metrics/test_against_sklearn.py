@@ -98,7 +98,7 @@ def test_labels_alone_agree(seed):
 
 
 def test_large_enough_for_threads(monkeypatch):
-    monkeypatch.setattr(parallel, "_WORTH_A_THREAD", 40_000)
+    monkeypatch.setattr(parallel, "_FOR_SHORT_STEPS", 1)
     predictions = Classifier((0.5, 0.3, 0.2), 0.8).draw(np.random.default_rng(0), 40_000)
     predictions.scores[:, :20_000] = softmax(np.log(predictions.scores[:, :20_000].T).round(1)).T
     result = summarise(Evaluation(predictions))

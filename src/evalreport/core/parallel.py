@@ -17,7 +17,8 @@ Mapped = TypeVar("Mapped")
 # From here on, a task's arrays are too large to hold for several at once, so the threads share each task's blocks.
 LONG_COLUMN = 4_000_000
 _TOO_LONG_FOR_TWO_TASKS = 20_000_000  # likewise, for tasks that hold less than a sort does
-_WORTH_A_THREAD = 200_000  # rows in one task; with fewer, the threads mostly wait for the interpreter
+_WORTH_A_THREAD = 20_000  # rows in one task
+_FOR_SHORT_STEPS = 10  # times as many, since after each step a thread must wait for the interpreter
 _MOST_THREADS = 4  # each holds a task's arrays, and memory is the limit beyond this
 _FEWEST_SHARED_BLOCKS = 3
 _BLOCKS_AHEAD = 12
@@ -66,9 +67,11 @@ def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: in
             yield running.popleft().result()
 
 
-def map_columns(task: Callable[[Item], Mapped], items: Iterable[Item], rows: int) -> Iterator[Mapped]:
+def map_columns(
+    task: Callable[[Item], Mapped], items: Iterable[Item], rows: int, has_short_steps: bool = False
+) -> Iterator[Mapped]:
     """`map` over columns of this many rows, on threads where that pays."""
-    if not _pays_threads(rows, LONG_COLUMN):
+    if not _pays_threads(rows, LONG_COLUMN, has_short_steps):
         return map(task, items)
     return map_ahead(task, items, free_threads())
 
@@ -99,9 +102,9 @@ def for_blocks(task: Callable[[Item], None], blocks: Sequence[Item]) -> None:
 
 
 @contextmanager
-def side_by_side(rows: int) -> Iterator[Executor]:
+def side_by_side(rows: int, has_short_steps: bool = False) -> Iterator[Executor]:
     """For tasks on this many rows. Where threads do not pay, each is done as it is submitted."""
-    if not _pays_threads(rows, _TOO_LONG_FOR_TWO_TASKS):
+    if not _pays_threads(rows, _TOO_LONG_FOR_TWO_TASKS, has_short_steps):
         yield _AtOnce()
         return
     with _pool(free_threads()) as pool:
@@ -122,8 +125,11 @@ def free_threads() -> int:
     return min(cores(), _MOST_THREADS)
 
 
-def _pays_threads(rows: int, too_many: int) -> bool:
-    return _WORTH_A_THREAD <= rows < too_many and free_threads() > 1
+def _pays_threads(rows: int, too_many: int, has_short_steps: bool) -> bool:
+    fewest = _WORTH_A_THREAD
+    if has_short_steps:
+        fewest *= _FOR_SHORT_STEPS
+    return fewest <= rows < too_many and free_threads() > 1
 
 
 def _pool(threads: int) -> ThreadPoolExecutor:

@@ -132,7 +132,7 @@ class _Ranker:
         threshold_count = len(pooled_thresholds)
         del pooled_thresholds
         sweeps = {index: ranked.sweep for index, ranked in self._ranked.items()}
-        with side_by_side(rows) as tasks:
+        with side_by_side(rows, has_short_steps=True) as tasks:
             bulge = tasks.submit(macro_curve.interpolation_bulge, list(sweeps.values()), self._corner_rates)
             of_precision = tasks.submit(self._areas, Sweep.precision_recall_area)
             of_roc = tasks.submit(self._areas, Sweep.roc_area)
@@ -158,7 +158,8 @@ class _Ranker:
 
     def _sort(self, pooled_thresholds: Floats | None) -> None:
         classes, rows = self._scores.shape
-        for index, ranked in enumerate(map_columns(partial(self._sort_once, pooled_thresholds), range(classes), rows)):
+        sort_once = partial(self._sort_once, pooled_thresholds)
+        for index, ranked in enumerate(map_columns(sort_once, range(classes), rows, has_short_steps=True)):
             if ranked is not None:
                 self._ranked[index] = ranked
 
