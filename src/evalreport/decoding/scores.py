@@ -7,6 +7,7 @@ import numpy as np
 from evalreport.core.arrays import Floats, Ints, blocks, filled
 from evalreport.core.cases import ScoreKind
 from evalreport.core.findings import SCORES_NOT_NORMALISED, Finding
+from evalreport.core.parallel import for_blocks
 from evalreport.core.provenance import Note
 from evalreport.core.scales import Precision, complement, probabilities
 from evalreport.core.schema import Schema, ScoreReading
@@ -151,8 +152,11 @@ def _one_class_score(scores: Floats, reading: ScoreReading, owner: int, column: 
         both[1 - owner] = -scores[0]
         return DecodedScores(scores=both, kind="raw", notes=(Note("lone-raw-score", params),))
     both[owner] = probabilities(scores, reading.scale)[0]
-    for block in blocks(scores.shape[1]):
+
+    def fill_other(block: slice) -> None:
         both[1 - owner, block] = complement(both[owner, block])
+
+    for_blocks(fill_other, blocks(scores.shape[1]))
     notes = (*_conversion_notes(reading), Note("lone-score", params))
     ranks = None
     is_tiny = (both[owner] > 0) & (both[owner] < _NEARLY_SURE)  # 1 - p has lost its digits

@@ -38,7 +38,7 @@ def at_threshold(cases: Cases, threshold: float) -> Cases:
     """A positive class's score of `threshold` or more is positive, whatever the input predicted."""
     scores = positive_scores(cases)
     assert cases.positive is not None
-    predicted = np.where(reaches(cases, scores, threshold), cases.positive, 1 - cases.positive)
+    predicted = np.where(reaches(cases, scores, threshold), np.int8(cases.positive), np.int8(1 - cases.positive))
     note = Note("threshold", {"threshold": threshold, "name": cases.classes[cases.positive]})
     return _with_note(replace(undecided(cases), predicted=predicted, threshold=threshold), note)
 
