@@ -27,7 +27,7 @@ from evalreport.sources.vectors import CLOSING_BRACKETS, values_in_a_cell
 from evalreport.words.headers import header
 from evalreport.words.labels import is_fraction
 
-_LEAST_BLOCK, _MOST_BLOCK = 2**20, 2**28  # bytes that Arrow parses at a time; a row must fit in two
+_LEAST_BLOCK, _MOST_BLOCK = 2**22, 2**28  # bytes that Arrow parses at a time; a row must fit in two
 _BLOCK_FOR_A_COLUMN = 2**15
 _LONGEST_CODE = 6  # characters of a label that looks like a fraction, such as the diagnosis 250.01
 _FEWEST_SCORES = 10  # different ones among the first rows
