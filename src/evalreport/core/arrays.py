@@ -20,7 +20,7 @@ Totals = NDArray[Any]  # sums of weights or, in half the memory, counts
 _BLOCK = 100_000  # rows whose working arrays stay in the processor's cache
 _MOST_CODES_IN_A_BYTE = 10  # with no valid answer as one more prediction, a matrix of these has 110 cells
 _MANY_SLOPES = 500_000
-_SPARSE = 4  # times as many possible codes as there are, from which sorting them beats counting
+_DENSE = 4  # counting beats sorting while there are at most so many possible codes for each case
 _FEWEST_BINNED = 8  # fewer codes are counted faster one by one
 
 
@@ -57,13 +57,13 @@ def slope_type(count: int) -> type[np.floating]:
 
 
 def gathered(table: NDArray[Any], places: Ints) -> NDArray[Any]:
-    """`table[places]` for a block of places. Unchecked, NumPy fetches them from a long table in 60% of the time."""
+    """`table[places]` for places that cannot be out of range. Unchecked, a long table gives them in 60% of the time."""
     return table.take(places, mode="wrap")
 
 
 def looked_up(table: NDArray[Any], codes: Ints) -> NDArray[Any]:
     """`table[codes]`, which would first copy all the codes into NumPy's wide type."""
-    return filled(lambda block: gathered(table, codes[block]), len(codes), table.dtype)
+    return filled(lambda block: table.take(codes[block]), len(codes), table.dtype)
 
 
 def totals_by(codes: Ints | Bools, length: int, weights: Floats | None = None) -> Totals:
@@ -192,9 +192,14 @@ def without_repeats(ordered: Floats) -> Floats:
     return chosen(ordered, is_new(ordered))
 
 
+def are_sparse(possible_codes: int, cases: int) -> bool:
+    """Whether it is quicker to sort the cases' codes than to count every possible one."""
+    return possible_codes > _DENSE * cases
+
+
 def renumbered(codes: Ints) -> Ints:
     """The same partition of the cases, numbered from 0 without gaps."""
-    if codes.max(initial=0) > _SPARSE * len(codes):  # as for one slice of many groups
+    if are_sparse(int(codes.max(initial=0)), len(codes)):  # as for one slice of many groups
         return np.unique(codes, return_inverse=True)[1]
     is_used = np.bincount(codes) > 0
     new_codes: Ints = is_used.cumsum() - 1

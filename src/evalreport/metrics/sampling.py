@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from msgspec import structs
 
-from evalreport.core.arrays import Bools, Floats, Ints, blocks, filled, looked_up, renumbered, totals_by
+from evalreport.core.arrays import Bools, Floats, Ints, are_sparse, blocks, filled, looked_up, renumbered, totals_by
 from evalreport.core.parallel import map_blocks
 from evalreport.metrics import grouping, intervals, textbook
 from evalreport.metrics.estimates import (
@@ -29,7 +29,6 @@ from evalreport.results.metric import Metric
 
 ValuesIn = Callable[[slice], Floats | Bools]
 
-_DENSE = 4  # counting beats sorting while there are at most so many possible keys for each case
 _MANY_GROUPS = 2000  # from here on, no allowance for few or uneven groups is worth its time
 _MANY_CASES = 20_000  # likewise for uneven weights
 _HEAVY = 2  # times the lightest weight
@@ -125,7 +124,7 @@ class Sampling:
         """For each class, the number of independent rows or groups that hold it."""
         if self.groups is not None:
             keys = self.groups.astype(np.int64) * classes + labels
-            if self.units * classes <= _DENSE * self.rows:
+            if not are_sparse(self.units * classes, self.rows):
                 is_held = np.bincount(keys, minlength=self.units * classes).reshape(-1, classes) > 0
                 units: Ints = is_held.sum(axis=0)
                 return units
@@ -317,8 +316,7 @@ def _mean_and_squares(values_in: ValuesIn, rows: int) -> tuple[float, float]:
 
 def distinct(keys: Ints, limit: int) -> tuple[Ints, Ints, Ints]:
     """The distinct keys, each key's place among them, and their counts."""
-    is_sparse = limit > _DENSE * len(keys)
-    if is_sparse:
+    if are_sparse(limit, len(keys)):
         return np.unique(keys, return_inverse=True, return_counts=True)
     counts = totals_by(keys, limit)
     present = np.flatnonzero(counts)

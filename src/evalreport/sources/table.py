@@ -71,8 +71,10 @@ class Table:
 
         at_a_time = math.ceil(_CELLS_BETWEEN_RELEASES / max(self.rows, 1))
         for first in range(0, len(columns), at_a_time):
-            for_blocks(copy, range(len(columns))[first : first + at_a_time])
-            pa.default_memory_pool().release_unused()
+            indices = range(len(columns))[first : first + at_a_time]
+            for_blocks(copy, indices)
+            if len(indices) == at_a_time:
+                pa.default_memory_pool().release_unused()
         return numbers, np.flatnonzero(~is_finite).tolist()
 
     def row(self, index: int) -> list[str]:
