@@ -125,10 +125,11 @@ def _adjusted_differences(study: Study, pairs: Sequence[Pair], key: str, level: 
 
 
 def _changes(first: Evaluation, second: Evaluation) -> Changes:
-    row_numbers = first.cases.metadata.row_numbers
-    mended = row_numbers[second.is_right & ~first.is_right]
-    broken = row_numbers[first.is_right & ~second.is_right]
-    return Changes(len(mended), len(broken), tuple(mended[:EXAMPLES].tolist()), tuple(broken[:EXAMPLES].tolist()))
+    (mended,) = (second.is_right & ~first.is_right).nonzero()
+    (broken,) = (first.is_right & ~second.is_right).nonzero()
+    mended_rows, mended_files = first.cases.metadata.located(mended[:EXAMPLES])
+    broken_rows, broken_files = first.cases.metadata.located(broken[:EXAMPLES])
+    return Changes(len(mended), len(broken), mended_rows, broken_rows, mended_files, broken_files)
 
 
 def _against_reference(comparison: Comparison, options: GateOptions, contrast: reference.Contrast) -> Comparison:

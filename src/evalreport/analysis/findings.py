@@ -103,7 +103,7 @@ def _unknown_predictions(evaluation: Evaluation) -> Finding | None:
     if not len(answers) or np.count_nonzero(evaluation.support) < 2:
         return None
     is_unknown = np.isin(evaluation.predicted, answers)
-    return kinds.UNKNOWN_PREDICTIONS.found_in(evaluation.cases.metadata.row_numbers[is_unknown], labels=len(answers))
+    return kinds.UNKNOWN_PREDICTIONS.found_in(evaluation.cases.metadata, is_unknown, labels=len(answers))
 
 
 @_rule(Needs.PREDICTIONS)
@@ -283,7 +283,8 @@ def _confused_pair(evaluation: Evaluation) -> Finding | None:
     worst = max(pairs, key=counts.__getitem__)
     is_confused = (cases.truth == truth[worst]) & (evaluation.predicted == predicted[worst])
     finding = kinds.CONFUSED_PAIR.found_in(
-        cases.metadata.row_numbers[is_confused],
+        cases.metadata,
+        is_confused,
         truth=cases.classes[truth[worst]],
         predicted=cases.classes[predicted[worst]],
         confused=int(counts[worst]),

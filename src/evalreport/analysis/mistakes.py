@@ -52,12 +52,11 @@ def _columns(evaluation: Evaluation, places: Ints, with_ids: bool) -> CellMistak
 
 def whereabouts(metadata: Metadata, places: Ints, with_ids: bool) -> CellMistakes:
     """The columns by which those cases can be looked up."""
-    ids = files = None
+    ids = None
     if with_ids and metadata.ids is not None:
         ids = tuple(metadata.ids.subset(places).strings())
-    if metadata.files is not None:
-        files = tuple(np.array(metadata.files.names, object)[metadata.files.codes[places]].tolist())
-    return CellMistakes(tuple(metadata.row_numbers[places].tolist()), ids=ids, files=files)
+    rows, files = metadata.located(places)
+    return CellMistakes(rows, ids=ids, files=files)
 
 
 def _by_cell(evaluation: Evaluation, places: Ints, with_ids: bool) -> dict[str, dict[str, CellMistakes]]:

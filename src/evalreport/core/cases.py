@@ -9,6 +9,7 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from evalreport.core.arrays import Bools, Floats, Hashes, Ints, renumbered
+from evalreport.core.errors import Message, public
 from evalreport.core.features import CaseDates, OwnColumns
 from evalreport.core.findings import Finding
 from evalreport.core.provenance import Input, Note
@@ -52,11 +53,34 @@ class Categories:
         return dict(zip(self.names, np.split(by_code, ends[:-1]), strict=True))
 
 
+class NumberedRows:
+    """Rows that a reader can look up: by their numbers and, where several files were pooled, by their files."""
+
+    row_numbers: Ints
+    files: Categories | None
+
+    def located(self, places: Ints) -> tuple[tuple[int, ...], tuple[str, ...] | None]:
+        """The numbers of the rows in these places, and their files."""
+        numbers = tuple(self.row_numbers[places].tolist())
+        if self.files is None:
+            return numbers, None
+        return numbers, tuple(self.files.names[code] for code in self.files.codes[places].tolist())
+
+    def row_name(self, place: int) -> Message:
+        """Where a row is, for a message: `row 7`, or `row 7 of part-1.csv`."""
+        return public(f"row {self.row_numbers[place]}{self._of_file(place)}")
+
+    def _of_file(self, place: int) -> str:
+        if self.files is None:
+            return ""
+        return f" of {self.files.names[self.files.codes[place]]}"
+
+
 Subsettable = TypeVar("Subsettable", Texts, Categories, CaseDates, OwnColumns)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Metadata:
+class Metadata(NumberedRows):
     """What is known of each case beside its truth and the model's output. No metric depends on it."""
 
     row_numbers: Ints  # as a spreadsheet shows them; from 0 for arrays

@@ -5,7 +5,7 @@ The rule that raises one lives with what it looks at: in decoding for the data c
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Protocol, get_args
 
 from msgspec import Struct
 
@@ -21,6 +21,11 @@ class Finding(Struct, frozen=True):
     count: int | None = None  # how many rows, classes or slices it concerns
     rows: tuple[int, ...] = ()  # the first few row numbers
     params: dict[str, Any] = {}
+    files: tuple[str, ...] | None = None  # of those rows, where several were read as one table
+
+
+class _Rows(Protocol):
+    def located(self, places: Any) -> tuple[tuple[int, ...], tuple[str, ...] | None]: ...
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,11 @@ class FindingKind:
         """A finding of this kind. `params` fill in its words."""
         return Finding(self.code, severity or self.severity, count, params=params)
 
-    def found_in(self, row_numbers: Any, /, *, severity: Severity | None = None, **params: Any) -> Finding:
-        """A finding about an array of row numbers, which counts them and lists the first few."""
-        examples = tuple(row_numbers[:EXAMPLES].tolist())
-        return Finding(self.code, severity or self.severity, len(row_numbers), examples, params)
+    def found_in(self, rows: _Rows, is_chosen: Any, /, *, severity: Severity | None = None, **params: Any) -> Finding:
+        """A finding about the rows that a mask chooses, which counts them and lists the first few."""
+        (places,) = is_chosen.nonzero()
+        numbers, files = rows.located(places[:EXAMPLES])
+        return Finding(self.code, severity or self.severity, len(places), numbers, params, files)
 
 
 KINDS: dict[str, FindingKind] = {}

@@ -96,13 +96,13 @@ def with_first_rows(name: str, model: Cases, first_name: str, first: Cases) -> C
         row = int(differs.argmax())
         raise InputError(
             message(
-                "The truth differs on {count:,} rows: row {first_row} of {first} has {first_label!r}, "
-                "but row {row} of {name} has {label!r}.\n{advice}",
+                "The truth differs on {count:,} rows: {first_row} of {first} has {first_label!r}, "
+                "but {row} of {name} has {label!r}.\n{advice}",
                 count=differs.sum(),
-                first_row=first.metadata.row_numbers[row],
+                first_row=first.metadata.row_name(row),
                 first=first_name,
                 first_label=first.classes[first.truth[row]],
-                row=model.metadata.row_numbers[row],
+                row=model.metadata.row_name(row),
                 name=name,
                 label=model.classes[model.truth[row]],
                 advice=_ADVICE,
@@ -133,11 +133,11 @@ def _matching_rows(name: str, model: Cases, first_name: str, first: Cases) -> In
         row = int(is_lacking.argmax())
         raise InputError(
             message(
-                "{name} lacks {count:,} of the rows of {first}, from row {row} (id {id!r}).\n{advice}",
+                "{name} lacks {count:,} of the rows of {first}, from {row} (id {id!r}).\n{advice}",
                 name=name,
                 count=is_lacking.sum(),
                 first=first_name,
-                row=first.metadata.row_numbers[row],
+                row=first.metadata.row_name(row),
                 id=first_ids.text_at(row),
                 advice=_ADVICE,
             )

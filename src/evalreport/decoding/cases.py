@@ -107,15 +107,15 @@ def _data_checks(
     layout: Layout, schema: Schema, truth: Ints, predicted: Ints | None, scored: DecodedScores
 ) -> Iterator[Iterator[Finding]]:
     """Each check, not yet run."""
-    row_numbers = layout.table.row_numbers
+    table = layout.table
     ids = layout.column("id")
     if ids and not ids.counts_rows and ids is not layout.column("group"):
-        yield checks.repeated_ids(ids, truth, row_numbers)
+        yield checks.repeated_ids(ids, truth, table)
     if ids:
-        yield checks.suspect_paths(ids, ClassList(schema.labelling.classes), truth, row_numbers)
+        yield checks.suspect_paths(ids, ClassList(schema.labelling.classes), truth, table)
     has_top_score = scored.kind == "probability" or layout.class_names("score")
     if predicted is not None and scored.scores is not None and has_top_score:
-        yield checks.not_top_score(scored.scores, predicted, row_numbers)
+        yield checks.not_top_score(scored.scores, predicted, table)
 
 
 def _check_echo(layout: Layout, schema: Schema, scored: DecodedScores) -> None:

@@ -12,6 +12,7 @@ from evalreport.schema.classes import ClassList
 from evalreport.schema.label_cells import class_folder
 from evalreport.sources.column import Coded, Column
 from evalreport.sources.paths import folders
+from evalreport.sources.table import Table
 from evalreport.words.headers import VALUES, split_named
 
 _TRAINING_WORD = re.compile("|".join(sorted(VALUES["training"])))
@@ -20,35 +21,35 @@ _MOST_DISAGREEING = 1 / 3  # numbered folders that disagree more often are patie
 _NO_CLASS = -1
 
 
-def about_rows(kind: FindingKind, is_chosen: Bools, row_numbers: Ints) -> Iterator[Finding]:
+def about_rows(kind: FindingKind, is_chosen: Bools, table: Table) -> Iterator[Finding]:
     """A finding on the chosen rows, if there are any."""
     if is_chosen.any():
-        yield kind.found_in(row_numbers[is_chosen])
+        yield kind.found_in(table, is_chosen)
 
 
-def repeated_ids(ids: Column, truth: Ints, row_numbers: Ints) -> Iterator[Finding]:
+def repeated_ids(ids: Column, truth: Ints, table: Table) -> Iterator[Finding]:
     """Ids that come more than once, and those among them that have two truths."""
     if ids.is_unique():
         return
     is_named = ~ids.blank()
     is_repeated = np.bincount(ids.codes) > 1
-    yield from about_rows(findings.DUPLICATE_IDS, is_named & is_repeated[ids.codes], row_numbers)
+    yield from about_rows(findings.DUPLICATE_IDS, is_named & is_repeated[ids.codes], table)
     last_truth = np.empty(ids.distinct, truth.dtype)
     last_truth[ids.codes] = truth
     has_two_truths = np.bincount(ids.codes, last_truth[ids.codes] != truth) > 0
-    yield from about_rows(findings.CONFLICTING_LABELS, is_named & has_two_truths[ids.codes], row_numbers)
+    yield from about_rows(findings.CONFLICTING_LABELS, is_named & has_two_truths[ids.codes], table)
 
 
-def training_paths(paths: Coded, classes: ClassList, row_numbers: Ints) -> Iterator[Finding]:
+def training_paths(paths: Coded, classes: ClassList, table: Table) -> Iterator[Finding]:
     """Files under a training folder. `paths` are their folders."""
     is_training = paths.where(_is_training(folder, classes) for folder in paths.texts)
-    return about_rows(findings.TRAINING_PATHS, is_training, row_numbers)
+    return about_rows(findings.TRAINING_PATHS, is_training, table)
 
 
-def suspect_paths(ids: Column, classes: ClassList, truth: Ints, row_numbers: Ints) -> Iterator[Finding]:
+def suspect_paths(ids: Column, classes: ClassList, truth: Ints, table: Table) -> Iterator[Finding]:
     """Files under a training folder, or in the folder of another class than their truth."""
     paths = folders(ids)
-    yield from training_paths(paths, classes, row_numbers)
+    yield from training_paths(paths, classes, table)
     step = len(paths.texts) // _FOLDERS_TRIED + 1
     if not any(class_folder(folder, classes) for folder in paths.texts[::step]):
         return
@@ -59,7 +60,7 @@ def suspect_paths(ids: Column, classes: ClassList, truth: Ints, row_numbers: Int
     is_numbered = all(name.isdecimal() for name in classes.names)
     is_coincidence = is_numbered and np.count_nonzero(disagrees) > _MOST_DISAGREEING * in_class_folders
     if in_class_folders >= len(truth) / 2 and not is_coincidence:
-        yield from about_rows(findings.FOLDER_DISAGREES, disagrees, row_numbers)
+        yield from about_rows(findings.FOLDER_DISAGREES, disagrees, table)
 
 
 def _classes_by_folder(paths: Coded, classes: ClassList) -> Ints:
@@ -83,7 +84,7 @@ def _is_training(folder: str, classes: ClassList) -> bool:
     return False
 
 
-def not_top_score(scores: Floats, predicted: Ints, row_numbers: Ints) -> Iterator[Finding]:
+def not_top_score(scores: Floats, predicted: Ints, table: Table) -> Iterator[Finding]:
     """Predictions of a class that another outscores."""
     is_valid = predicted < len(scores)
     any_class = predicted * is_valid
@@ -97,9 +98,9 @@ def not_top_score(scores: Floats, predicted: Ints, row_numbers: Ints) -> Iterato
         return
     if len(scores) == 2 and _is_by_threshold(scores[1], predicted):
         # A threshold other than 0.5 is a choice rather than a fault.
-        yield findings.PREDICTION_NOT_TOP_SCORE.found_in(row_numbers[is_outscored], severity="note")
+        yield findings.PREDICTION_NOT_TOP_SCORE.found_in(table, is_outscored, severity="note")
     else:
-        yield findings.PREDICTION_NOT_TOP_SCORE.found_in(row_numbers[is_outscored])
+        yield findings.PREDICTION_NOT_TOP_SCORE.found_in(table, is_outscored)
 
 
 def _is_by_threshold(scores: Floats, predicted: Ints) -> bool:

@@ -28,8 +28,9 @@ def checked_folds(cases: Cases) -> Cases:
     is_spread = _in_several_folds(cases.groups, folds)
     if not is_spread.any():
         return cases
-    row_numbers = cases.metadata.row_numbers[is_spread[cases.groups]]
-    finding = GROUPS_LEAK.found_in(row_numbers, variant="folds", groups=int(is_spread.sum()))
+    finding = GROUPS_LEAK.found_in(
+        cases.metadata, is_spread[cases.groups], variant="folds", groups=int(is_spread.sum())
+    )
     return replace(cases, findings=(*cases.findings, finding))
 
 

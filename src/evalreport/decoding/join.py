@@ -95,13 +95,14 @@ def with_truth(table: Table, answers: Table, join: TruthJoin) -> tuple[Table, Bo
     return joined, is_unpredicted
 
 
-def unpredicted(table: Table, answers: Table, row_numbers: Ints, skip_incomplete: bool) -> Finding:
+def unpredicted(table: Table, answers: Table, is_unpredicted: Bools, skip_incomplete: bool) -> Finding:
     """The finding on answers that have no prediction, which are refused unless they may be skipped."""
     if not skip_incomplete:
+        first = answers.row_name(int(is_unpredicted.argmax()))
         raise answers.error(
             public(
-                f"{len(row_numbers):,} of its rows, from row {row_numbers[0]}, have no prediction in {table.file}.\n"
+                f"{is_unpredicted.sum():,} of its rows, from {first}, have no prediction in {table.file}.\n"
                 "Add them, or leave them out with --skip-incomplete, which may flatter the model."
             )
         )
-    return UNPREDICTED_ROWS.found_in(row_numbers, file=answers.file)
+    return UNPREDICTED_ROWS.found_in(answers, is_unpredicted, file=answers.file)

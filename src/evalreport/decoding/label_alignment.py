@@ -75,13 +75,13 @@ def refuse_other_labels(name: str, model: LabelCases, first_name: str, first: La
     place = int(of_case.argmin())
     raise InputError(
         message(
-            "The truth differs on {count:,} rows: in the label {label!r}, row {first_row} of {first} is not as row "
+            "The truth differs on {count:,} rows: in the label {label!r}, {first_row} of {first} is not as "
             "{row} of {name}.\nModels and runs need the same rows with the same truth.",
             count=len(np.unique(of_case)),
             label=first.classes[of_label[place]],
-            first_row=first.metadata.row_numbers[of_case[place]],
+            first_row=first.metadata.row_name(of_case[place]),
             first=first_name,
-            row=model.metadata.row_numbers[of_case[place]],
+            row=model.metadata.row_name(of_case[place]),
             name=name,
         )
     )

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.core.arrays import Ints
-from evalreport.core.cases import Cases
+from evalreport.core.arrays import Bools, Ints
+from evalreport.core.cases import Cases, NumberedRows
 from evalreport.core.findings import GROUPS_LEAK
 from evalreport.schema.layout import Layout
 from evalreport.schema.splits import group_column, trained_groups, training_rows
@@ -17,8 +17,9 @@ from evalreport.sources.table import Table
 class Leaks:
     """The held-out rows whose groups were trained on."""
 
-    row_numbers: Ints
-    groups: Ints  # a code for each
+    table: Table
+    is_leaking: Bools
+    groups: Ints  # a code for each of the table's rows
 
 
 def leaking_rows(layout: Layout, whole_tables: Sequence[Table], group: str | None) -> Leaks | None:
@@ -33,16 +34,27 @@ def leaking_rows(layout: Layout, whole_tables: Sequence[Table], group: str | Non
     is_leaking = coded.where(text in trained for text in coded.texts)
     for column in layout.context_columns():
         is_leaking &= ~training_rows(column)
-    return Leaks(layout.table.row_numbers[is_leaking], coded.codes[is_leaking])
+    return Leaks(layout.table, is_leaking, coded.codes)
 
 
 def with_leaks(cases: Cases, leaks: Leaks | None) -> Cases:
     """The cases, with a finding on those among them that leak."""
-    if leaks is None:
+    if leaks is None or not leaks.is_leaking.any():
         return cases
-    is_own = np.isin(leaks.row_numbers, cases.metadata.row_numbers)
+    files = leaks.table.files.names if leaks.table.files else ()
+    is_own = leaks.is_leaking & np.isin(_row_keys(leaks.table, files), _row_keys(cases.metadata, files))
     if not is_own.any():
         return cases
     groups = len(np.unique(leaks.groups[is_own]))
-    finding = GROUPS_LEAK.found_in(leaks.row_numbers[is_own], variant="training", groups=groups)
+    finding = GROUPS_LEAK.found_in(leaks.table, is_own, variant="training", groups=groups)
     return replace(cases, findings=(*cases.findings, finding))
+
+
+def _row_keys(rows: NumberedRows, files: Sequence[str]) -> Ints:
+    """A number that no other row of these files has, since each file numbers its rows from the start."""
+    if rows.files is None:
+        return rows.row_numbers
+    place_of = {name: place for place, name in enumerate(files)}
+    file_places = np.array([place_of[name] for name in rows.files.names])[rows.files.codes]
+    keys: Ints = rows.row_numbers.astype(np.int64) * len(files) + file_places
+    return keys

@@ -20,11 +20,10 @@ def overlap(cases: Cases, other: Cases, other_name: str) -> Finding | None:
     if is_shared is not None and is_shared.any():
         assert cases.groups is not None
         groups = len(np.unique(cases.groups[is_shared]))
-        row_numbers = cases.metadata.row_numbers[is_shared]
-        return GROUPS_LEAK.found_in(row_numbers, variant="other", other=other_name, groups=groups)
+        return GROUPS_LEAK.found_in(cases.metadata, is_shared, variant="other", other=other_name, groups=groups)
     is_shared = _shared_cases(cases, other)
     if is_shared is not None and is_shared.any():
-        return SHARED_CASES.found_in(cases.metadata.row_numbers[is_shared], other=other_name)
+        return SHARED_CASES.found_in(cases.metadata, is_shared, other=other_name)
     return None
 
 

@@ -13,6 +13,7 @@ from evalreport.core.scales import Precision, complement, probabilities
 from evalreport.core.schema import Schema, ScoreReading
 from evalreport.schema.layout import Values
 from evalreport.sources.nested import SUM_TOLERANCE
+from evalreport.sources.table import Table
 
 _LEAST_ALLOWANCE = 0.001  # for a sum of probabilities to miss 1 by
 _MOST_DECIMALS = 7  # float32 holds no more
@@ -41,7 +42,7 @@ def decode_scores(schema: Schema, values: Values, predicted: Ints | None) -> Dec
     if reading is None or values.scores is None:
         return DecodedScores()
     if reading.subject == "each class":
-        return _class_scores(values.scores, reading, schema.labelling.score_order, values.table.row_numbers)
+        return _class_scores(values.scores, reading, schema.labelling.score_order, values.table)
     column = values.layout.columns("score")[0].name
     classes = schema.labelling.classes
     if reading.owner is not None:
@@ -82,7 +83,7 @@ def _conversion_notes(reading: ScoreReading) -> tuple[Note, ...]:
     return (Note(reading.scale),)
 
 
-def _class_scores(scores: Floats, reading: ScoreReading, order: tuple[int, ...], row_numbers: Ints) -> DecodedScores:
+def _class_scores(scores: Floats, reading: ScoreReading, order: tuple[int, ...], table: Table) -> DecodedScores:
     if list(order) != sorted(order):
         scores = scores[list(order)]
     if reading.scale == "raw":
@@ -97,15 +98,15 @@ def _class_scores(scores: Floats, reading: ScoreReading, order: tuple[int, ...],
     elif reading.scale == "log-probabilities" and _is_saturated(scores):
         ranks = np.nan_to_num(given)
     notes = _conversion_notes(reading)
-    finding = _not_normalised(scores, reading, row_numbers)
+    finding = _not_normalised(scores, reading, table)
     if finding:
         return DecodedScores(scores=scores, ranks=ranks, kind="unnormalised", notes=notes, findings=(finding,))
     return DecodedScores(scores=scores, ranks=ranks, kind="probability", notes=notes)
 
 
-def _not_normalised(scores: Floats, reading: ScoreReading, row_numbers: Ints) -> Finding | None:
+def _not_normalised(scores: Floats, reading: ScoreReading, table: Table) -> Finding | None:
     """A finding on the rows whose probabilities miss a sum of 1 by more than rounding explains."""
-    rows = len(row_numbers)
+    rows = table.rows
     if all(abs(scores[:, block].sum(axis=0) - 1).max() <= _LEAST_ALLOWANCE for block in blocks(rows)):
         return None
     totals = scores.sum(axis=0)
@@ -113,7 +114,7 @@ def _not_normalised(scores: Floats, reading: ScoreReading, row_numbers: Ints) ->
     is_off = filled(lambda block: abs(totals[block] - 1) > allowance, rows, bool)
     if not is_off.any():
         return None
-    return SCORES_NOT_NORMALISED.found_in(row_numbers[is_off], lowest=float(totals.min()), highest=float(totals.max()))
+    return SCORES_NOT_NORMALISED.found_in(table, is_off, lowest=float(totals.min()), highest=float(totals.max()))
 
 
 def _is_saturated(probability: Floats) -> bool:

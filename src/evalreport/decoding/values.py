@@ -48,8 +48,8 @@ def read_values(layout: Layout, cells: LabelCells, skip_incomplete: bool) -> Val
         raise table.error(public("no rows are left with both a truth and a prediction."))
 
     findings = (
-        *about_rows(UNLABELLED_ROWS, unlabelled, table.row_numbers),
-        *about_rows(INCOMPLETE_ROWS, incomplete, table.row_numbers),
+        *about_rows(UNLABELLED_ROWS, unlabelled, table),
+        *about_rows(INCOMPLETE_ROWS, incomplete, table),
     )
     if predicted is not None:
         predicted = predicted.subset(kept)

@@ -38,11 +38,11 @@ def with_true_labels(
 
     findings: list[Finding] = []
     if not own_criteria:
-        findings += about_rows(UNLABELLED_ROWS, ~is_matched, table.row_numbers)
+        findings += about_rows(UNLABELLED_ROWS, ~is_matched, table)
     is_unpredicted = np.ones(answers.rows, bool)
     is_unpredicted[places[is_matched]] = False
     if is_unpredicted.any():
-        findings.append(unpredicted(table, answers, answers.row_numbers[is_unpredicted], options.skip_incomplete))
+        findings.append(unpredicted(table, answers, is_unpredicted, options.skip_incomplete))
 
     table = table.subset(is_matched).noting("truth-file", file=answers.file, column=join.ids.name)
     taken = [Column(name, column.cells.take(places[is_matched])) for name, column in (truths | join.carried).items()]

@@ -77,8 +77,8 @@ def read_labels(columns: LabelColumns, options: ReadingOptions, whole_tables: Se
             raise table.error(public("no rows are left with both a truth and a prediction."))
         cases = whole if kept.all() else whole.subset(np.flatnonzero(kept))
         left_out = (
-            *checks.about_rows(UNLABELLED_ROWS, is_unlabelled & is_in_part, table.row_numbers),
-            *checks.about_rows(INCOMPLETE_ROWS, is_incomplete & is_in_part, table.row_numbers),
+            *checks.about_rows(UNLABELLED_ROWS, is_unlabelled & is_in_part, table),
+            *checks.about_rows(INCOMPLETE_ROWS, is_incomplete & is_in_part, table),
         )
         parts[key] = with_leaks(_described(cases, layout.subset(kept), left_out, options), leaks)
     return parts
@@ -194,9 +194,9 @@ def _described(cases: LabelCases, layout: Layout, left_out: Sequence[Finding], o
     findings = [*left_out, *pooled_rows(Values(layout, counts, None, None, 0, ()))]
     ids, group = layout.column("id"), layout.column("group")
     if ids is not None and ids is not group:
-        findings += checks.repeated_ids(ids, cases.truth_codes(), table.row_numbers)
+        findings += checks.repeated_ids(ids, cases.truth_codes(), table)
     if ids is not None:
-        findings += checks.training_paths(folders(ids), ClassList(cases.classes), table.row_numbers)
+        findings += checks.training_paths(folders(ids), ClassList(cases.classes), table)
     metadata = Metadata(row_numbers=table.row_numbers, files=table.files, ids=ids)
     groups, on_groups = groups_in(layout)
     cases = replace(

@@ -72,7 +72,7 @@ def _joined(table: Table, answers: Table, options: ReadingOptions) -> tuple[Tabl
     is_unpredicted &= is_wanted
     left_out = []
     if is_unpredicted.any():
-        left_out.append(unpredicted(table, answers, answers.row_numbers[is_unpredicted], options.skip_incomplete))
+        left_out.append(unpredicted(table, answers, is_unpredicted, options.skip_incomplete))
     return table, replace(options, truth=join.truth_name), left_out
 
 

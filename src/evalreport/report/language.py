@@ -8,10 +8,11 @@ Everything returned is plain text: escaping is the writer's job.
 
 import math
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from itertools import groupby, islice
 from string import Formatter
 from typing import Any
 
@@ -31,6 +32,7 @@ _MILLIONS_FROM = 9_999_500  # below it, thousands take no more than four digits
 # Added before rounding, so that a half goes up whatever its binary form.
 _NUDGE = 1e-11
 _WITH_LABELS = "with_labels."
+_FILES_NAMED = 2  # in a list of rows, since the names of parts can be long
 _CITED = ".cited"  # the ending of a source's key
 
 _digits: ContextVar[int | None] = ContextVar("digits", default=None)
@@ -185,6 +187,18 @@ class Language(Formatter):
         if not detail:
             return text
         return self("format.with_detail", text=text, detail=detail)
+
+    def rows(self, numbers: Sequence[int], files: Sequence[str] | None) -> tuple[list[str], int]:
+        """Row numbers to list, as `2, 4 (part-1.csv)` where they have files. And how many rows that names."""
+        if not files:
+            return list(map(str, numbers)), len(numbers)
+        items = []
+        count = 0
+        for file, run in islice(groupby(files), _FILES_NAMED):
+            own = numbers[count : count + len(list(run))]
+            items.append(self.with_detail(self("format.list", items=own), file))
+            count += len(own)
+        return items, count
 
     def interval(self, key: str, metric: Metric) -> str:
         """`79.9–95.3`, or nothing where there is no interval."""

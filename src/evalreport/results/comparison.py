@@ -22,6 +22,9 @@ class Changes(Struct, frozen=True):
     broken: int
     mended_rows: Counts
     broken_rows: Counts
+    # The files of those rows, where several were read as one table.
+    mended_files: tuple[str, ...] | None = None
+    broken_files: tuple[str, ...] | None = None
 
 
 class Verdict(Struct, frozen=True):
@@ -68,7 +71,9 @@ class Comparison(Document, frozen=True, kw_only=True):
         back = self.changes.get(new, {}).get(old)
         if back is None:
             return None
-        return Changes(back.broken, back.mended, back.broken_rows, back.mended_rows)
+        return Changes(
+            back.broken, back.mended, back.broken_rows, back.mended_rows, back.broken_files, back.mended_files
+        )
 
     def is_clear(self, difference: Difference | None) -> bool:
         """Whether a difference is beyond chance, allowing for the number of pairs of models."""

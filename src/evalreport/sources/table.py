@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalreport.core.arrays import Bools, Floats, Ints
-from evalreport.core.cases import Categories
+from evalreport.core.cases import Categories, NumberedRows
 from evalreport.core.errors import InputError, Message, message, nearest, private, public
 from evalreport.core.parallel import for_blocks
 from evalreport.core.provenance import Note, title_of
@@ -23,7 +23,7 @@ _CELLS_BETWEEN_RELEASES = 3_000_000  # Arrow keeps freed memory until it is aske
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(NumberedRows):
     """Columns of one height."""
 
     file: str | None  # None for arrays and data frames
@@ -87,15 +87,6 @@ class Table:
             return message("{row} (column {name})", row=self.row_name(row), name=column.quoted)
         cell = f"cell {column_letters(column.position)}{self.row_numbers[row]}{self._of_file(row)}"
         return private(f"{cell} (column {column.name!r})", cell)
-
-    def row_name(self, row: int) -> Message:
-        """Where a row is, for a message: `row 7`, or `row 7 of part-1.csv`."""
-        return public(f"row {self.row_numbers[row]}{self._of_file(row)}")
-
-    def _of_file(self, row: int) -> str:
-        if self.files is None:
-            return ""
-        return f" of {self.files.names[self.files.codes[row]]}"
 
     def listed_columns(self) -> str:
         """The first few names, for a message."""

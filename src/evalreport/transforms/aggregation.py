@@ -109,12 +109,12 @@ def _refuse_two_truths(cases: Cases, groups: Groups, first_truth: Ints) -> None:
     raise refusal(
         cases,
         message(
-            "rows {first} and {second} are of one group, but their truth differs: {one!r} and {other!r}. "
+            "{first} and {second} are of one group, but their truth differs: {one!r} and {other!r}. "
             "{count:,} of the groups have more than one truth.\n"
             "Mend the labels, leave out --aggregate or, where any positive row makes a group positive, use "
             "--aggregate max.",
-            first=int(cases.metadata.row_numbers[first_row]),
-            second=int(cases.metadata.row_numbers[row]),
+            first=cases.metadata.row_name(first_row),
+            second=cases.metadata.row_name(row),
             one=cases.classes[cases.truth[first_row]],
             other=cases.classes[cases.truth[row]],
             count=len(np.unique(groups.codes[differing])),

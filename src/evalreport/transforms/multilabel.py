@@ -110,10 +110,10 @@ def _refuse_two_truths(
     raise refusal(
         cases,
         message(
-            "the group of row {row} has the label {label!r} in some rows and not in others. {count:,} of the groups "
+            "the group of {row} has the label {label!r} in some rows and not in others. {count:,} of the groups "
             "have more than one truth.\nMend the labels, leave out --aggregate or, where any positive row makes a "
             "group positive, use --aggregate max.",
-            row=int(cases.metadata.row_numbers[groups.first_rows[mixed[0]]]),
+            row=cases.metadata.row_name(groups.first_rows[mixed[0]]),
             label=cases.classes[labels[0]],
             count=len(np.unique(mixed)),
         ),

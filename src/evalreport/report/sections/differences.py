@@ -153,8 +153,8 @@ def changes_section(say: Language, comparison: Comparison) -> Section | None:
             old, new = new, old
         changes = comparison.changes_between(old, new)
         if changes:
-            mended = _count_with_rows(say, changes.mended, changes.mended_rows[:most])
-            broken = _count_with_rows(say, changes.broken, changes.broken_rows[:most])
+            mended = _count_with_rows(say, changes.mended, changes.mended_rows[:most], changes.mended_files)
+            broken = _count_with_rows(say, changes.broken, changes.broken_rows[:most], changes.broken_files)
             rows.append([old, new, mended, broken])
     if not rows:
         return None
@@ -170,11 +170,12 @@ def changes_section(say: Language, comparison: Comparison) -> Section | None:
     return Section("changes", say("section.changes"), lead, [TableBlock(columns, rows)])
 
 
-def _count_with_rows(say: Language, count: int, first_rows: Sequence[int]) -> Count:
+def _count_with_rows(say: Language, count: int, first_rows: Sequence[int], files: Sequence[str] | None) -> Count:
     if not first_rows:
         return Count(count)
-    listed = say("compare.rows", rows=first_rows)
-    if count > len(first_rows):
+    rows, named = say.rows(first_rows, files and files[: len(first_rows)])
+    listed = say("compare.rows", rows=rows)
+    if count > named:
         listed += " …"
     return Count(count, listed)
 

@@ -50,9 +50,10 @@ def _action(say: Language, finding: Finding, result: Result) -> str:
 
 def _listed_rows(say: Language, finding: Finding) -> str:
     concerned = max(finding.count or 0, finding.params.get("confused", 0))
-    if concerned > len(finding.rows):
-        return say("finding.first_rows", rows=finding.rows)
-    return say("finding.rows", rows=finding.rows, count=len(finding.rows))
+    rows, named = say.rows(finding.rows, finding.files)
+    if max(concerned, len(finding.rows)) > named:
+        return say("finding.first_rows", rows=rows)
+    return say("finding.rows", rows=rows, count=named)
 
 
 def result_advice(say: Language, result: Result) -> list[Advice]:
