@@ -178,7 +178,8 @@ def test_where_on_the_group_or_the_id_does_not_print_its_value(tmp_path, drop, m
     assert SECRET not in stored_text(tmp_path / "out")
 
 
-def test_a_name_stays_text_in_history_csv(tmp_path, drop, batch):
-    drop("=1+1.csv")
+@pytest.mark.parametrize(("name", "cells"), [("=1+1", "'=1+1,,1,'=1+1.csv,"), ("-1", "-1,,1,'-1.csv,")])
+def test_a_name_stays_text_in_history_csv_as_in_any_other(tmp_path, drop, batch, name, cells):
+    drop(f"{name}.csv")
     batch()
-    assert (tmp_path / "out" / "history.csv").read_text().splitlines()[1].startswith("'=1+1,,1,'=1+1.csv,")
+    assert (tmp_path / "out" / "history.csv").read_text().splitlines()[1].startswith(cells)

@@ -9,10 +9,10 @@ from evalreport.batch import wording
 from evalreport.batch.history import Version
 from evalreport.batch.standing import Standing
 from evalreport.report.language import Language
+from evalreport.writers.formulas import as_text
 from evalreport.writers.sheets import Heading, Sheet, Value, interval_heads, with_interval, workbook_bytes
 
 _COLUMN_WIDTHS = (30, 20, 20, 24)
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def summary_workbook(say: Language, rows: Sequence[Standing]) -> bytes:
@@ -70,10 +70,10 @@ def _history_row(version: Version, keys: Sequence[str]) -> list[object]:
     if glance.basis is not None:
         reading = glance.basis.reading
     row: list[object] = [
-        _as_text(record.name),
-        _as_text(record.set),
+        as_text(record.name),
+        as_text(record.set),
         version.number,
-        _as_text(glance.input.file or ""),
+        as_text(glance.input.file or ""),
         record.modified,
         glance.created,
         glance.input.rows,
@@ -89,10 +89,3 @@ def _history_row(version: Version, keys: Sequence[str]) -> list[object]:
         else:
             row.extend([metric.value, metric.low, metric.high])
     return row
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would compute a name that starts like a formula."""
-    if name.startswith(_FORMULA_STARTS):
-        return f"'{name}"
-    return name

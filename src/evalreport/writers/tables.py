@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.core.errors import OutputError
+from evalreport.writers import formulas
 
-_FORMULA = r"^\s*[=+\-@].*[^\s=+\-@]"  # a sign alone, as in a test result of "+", computes nothing
-_SIGNED_NUMBER = r"^\s*[+\-](\d+\.?\d*|\.\d+)([eE][+\-]?\d+)?%?\s*$"
 _ROWS_AT_A_TIME = 1000  # as Python objects, which are far larger than Arrow's cells
 _FIRST_COLUMN_WIDTH = 40  # it usually holds a path
 
@@ -46,15 +45,15 @@ def _csv_bytes(table: pa.Table) -> bytes:
 
 
 def _without_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """CSV cannot mark a cell as text, so an apostrophe goes before whatever a spreadsheet would compute."""
+    """`formulas.as_text`, for a whole column at once."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     if cells.type not in (pa.string(), pa.large_string(), pa.string_view()):
         return cells
     cells = cells.cast(pa.string())
-    looks_like_formula = pc.match_substring_regex(cells, f"(?s){_FORMULA}")
-    is_number = pc.match_substring_regex(cells, _SIGNED_NUMBER)
-    marked = pc.binary_join_element_wise("'", cells, "")
+    looks_like_formula = pc.match_substring_regex(cells, formulas.FORMULA)
+    is_number = pc.match_substring_regex(cells, formulas.SIGNED_NUMBER)
+    marked = pc.binary_join_element_wise(formulas.MARK, cells, "")
     return pc.if_else(pc.and_not(looks_like_formula, is_number), marked, cells)
 
 
