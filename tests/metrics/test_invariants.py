@@ -129,3 +129,8 @@ def test_a_weighted_influence_is_the_slope_times_the_weight(shape):
                 measured = (after[key].value - estimate.value) / 1e-5
                 allowed = 0.002 if "roc_auc" in key else 1e-6
                 assert estimate.influence[row] == approx(measured, rel=1e-3, abs=allowed), key
+
+
+def test_grouped_cases_hold_one_mask_of_right_answers():
+    evaluation = Evaluation(replace(drawn("two"), groups=np.arange(ROWS) // 3))
+    assert evaluation.sampling.is_right is evaluation.is_right

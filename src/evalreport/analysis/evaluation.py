@@ -26,9 +26,9 @@ class Evaluation(Measures):
         if is_textbook:
             refuse_too_large(cases)
         sampling = Sampling(cases.rows, cases.groups, cases.weights, options.level, paired, is_textbook, cases.truth)
-        if cases.groups is not None and cases.predicted is not None and not cases.task.is_multi_label:
-            sampling = replace(sampling, is_right=cases.predicted == cases.truth)
         super().__init__(cases, sampling)
+        if cases.groups is not None and cases.predicted is not None and not cases.task.is_multi_label:
+            self.sampling = replace(sampling, is_right=self.is_right)
         self.options = options
         self._estimates: dict[str, Estimate] = {}
         self._by_class: dict[str, list[Estimate]] = {}

@@ -336,7 +336,11 @@ RULES: tuple[Callable[[RoleSearch], None], ...] = (
 
 
 def find_roles(table: Table, options: ReadingOptions) -> Layout:
-    """The table with each column's role. One InputError asks for all that the rules cannot settle."""
+    """The table with each column's role. One InputError asks for all that the rules cannot settle.
+
+    A column such as `decision` is judged by the roles that the others have without it. So where one turns out to be no
+    feature, the rules run a second time with it.
+    """
     doubtful = list(filter(has_everyday_header, table.columns))
     search = _searched(table, options, doubtful)
     features = [column for column in doubtful if is_feature(column, search.layout())]
