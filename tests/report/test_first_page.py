@@ -161,6 +161,16 @@ def test_the_verdict_s_line_has_one_colon(lang, colon, require):
     assert summary_text(result).splitlines()[3].count(colon) == 1
 
 
-def test_a_rate_that_only_each_label_has_says_what_to_require_instead():
-    result = evaluate_file(SAMPLES / "findings.csv", require="recall>=0.5")
-    assert "Use recall_micro, recall_macro or recall[*]" in " ".join(summary_text(result).split())
+@pytest.mark.parametrize(
+    ("file", "key", "advice"),
+    [
+        ("findings.csv", "recall", "Use recall_macro, recall_micro, recall[*]"),
+        ("findings.csv", "specificity", "Use specificity_macro, specificity[*]"),
+        ("findings.csv", "accuracy", "Use subset_accuracy or f1_micro"),
+        ("predictions.csv", "roc_auc", "Use roc_auc_macro, roc_auc_micro, roc_auc[*] or, with two classes, --positive"),
+        ("predictions.csv", "npv", "Use npv[*] or"),
+    ],
+)
+def test_a_metric_that_the_cases_as_a_whole_lack_says_what_to_require_instead(file, key, advice):
+    result = evaluate_file(SAMPLES / file, require=f"{key}>=0.5")
+    assert advice in " ".join(summary_text(result).split())

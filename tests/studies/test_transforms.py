@@ -183,6 +183,8 @@ def test_raw_scores_become_probabilities_by_the_printed_line(tmp_path, cohort):
     probability = 1 / (1 + np.exp(-(line.intercept + line.slope * test.y_score)))
     assert line.of_raw_score
     assert result.metrics["brier"].value == approx(metrics.brier_score_loss(test.y_true, probability))
+    result.save(tmp_path / "report.html")
+    assert "logistic regression on the raw scores" in (tmp_path / "report.html").read_text()
 
 
 def test_tuning_data_without_a_mistake_has_no_fit(tmp_path, cohort):

@@ -129,12 +129,17 @@ def _value_text(say: Language, gate: Gate) -> str:
 
 
 def _undefined_text(say: Language, gate: Gate) -> str:
-    """Labels have no recall of all cases, so their wording of `gate.not_overall` names what to require instead."""
-    reason = say(f"reason.{gate.reason}")
+    """Where only each class or label has the metric, this names what to require instead."""
+    key = gate.metric
     is_of_all_cases = gate.of_class is None and gate.reason == "not-applicable"
-    if is_of_all_cases and gate.metric in catalog.AVERAGED_OVER_LABELS:
-        return say("gate.not_overall", reason=reason, key=gate.metric)
-    return say("gate.undefined", reason=reason)
+    if is_of_all_cases and key == catalog.ACCURACY:
+        return say("gate.no_accuracy")
+    # Scores take the one-point AUC away from each class too.
+    if is_of_all_cases and key in catalog.PER_CLASS and key != catalog.HARD_LABEL_AUC:
+        averages = [catalog.averaged(key, "macro"), catalog.averaged(key, "micro")]
+        measured = [average for average in averages if average in catalog.METRICS]
+        return say("gate.not_overall", instead=[*measured, f"{key}[*]"])
+    return say("gate.undefined", reason=say(f"reason.{gate.reason}"))
 
 
 def _against_reference(say: Language, gate: Gate, value: str) -> str:

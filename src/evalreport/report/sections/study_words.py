@@ -105,6 +105,8 @@ def methods(say: Language, results: Mapping[str, Result]) -> list[str]:
     fitted = first.recalibration
     if fitted and fitted.temperature is not None:
         sentences.append(say("study.method.temperature", tuned_on=fitted.tuned_on))
+    elif fitted and fitted.of_raw_score:
+        sentences.append(say("study.method.raw_line", tuned_on=fitted.tuned_on))
     elif fitted:
         sentences.append(say("study.method.line", tuned_on=fitted.tuned_on))
     sentences.append(_threshold_source(say, results))
