@@ -56,7 +56,7 @@ def test_accuracy_is_set_against_guessing_truly(matrix, words):
         ({"threshold": 0.25}, "The threshold is 0.25"),
         ({"prediction": (SCORES > 0.2).astype(int)}, "own predictions match a threshold of 0.3."),
         ({"prediction": (SCORES > 0.4).astype(int)}, "own predictions match a threshold of 0.5."),
-        ({"prediction": (SCORES > 0.4) * (np.arange(500) > 2) * 1}, "does not state their threshold"),
+        ({"prediction": (SCORES > 0.4) * (np.arange(500) > 2) * 1}, "their threshold is not stated"),
     ],
 )
 def test_the_threshold_is_stated(options, words):

@@ -216,11 +216,12 @@ class Language(Formatter):
         return self("format.signed_interval", low=low, high=high)
 
     def finding(self, finding: Finding, part: str) -> str:
-        """A finding's `title`, `evidence` or `advice`. A `variant` among its parameters has words of its own."""
+        """A finding's `title`, `evidence` or `advice`. A `variant` among its parameters may word it otherwise."""
         params = {"count": finding.count, "rows": finding.rows, **finding.params}
-        if "variant" in params:
-            part = f"{params['variant']}.{part}"
-        return self(f"finding.{finding.code}.{part}", **params)
+        key = f"finding.{finding.code}.{params.get('variant')}.{part}"
+        if key not in self._entries:
+            key = f"finding.{finding.code}.{part}"
+        return self(key, **params)
 
     def sources_cited_in(self, text: str) -> list[str]:
         """The reference of each `source.KEY` whose `cited` words are in the text, in alphabetical order."""
