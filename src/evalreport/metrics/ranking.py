@@ -134,9 +134,10 @@ class _Ranker:
         sweeps = {index: ranked.sweep for index, ranked in self._ranked.items()}
         with side_by_side(rows, has_short_steps=True) as tasks:
             bulge = tasks.submit(macro_curve.interpolation_bulge, list(sweeps.values()), self._corner_rates)
+            # The longest come first, so that the threads end together.
+            one_against_one = tasks.submit(self._one_against_one)
             of_precision = tasks.submit(self._areas, Sweep.precision_recall_area)
             of_roc = tasks.submit(self._areas, Sweep.roc_area)
-            one_against_one = tasks.submit(self._one_against_one)
             pooling = tasks.submit(self._pooled_sweep, threshold_count)
         self._ranked.clear()
         pooled = pooling.result()
