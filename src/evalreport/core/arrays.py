@@ -19,7 +19,7 @@ Totals = NDArray[Any]  # sums of weights or, in half the memory, counts
 
 _BLOCK = 100_000  # rows whose working arrays stay in the processor's cache
 _MOST_CODES_IN_A_BYTE = 10  # with no valid answer as one more prediction, a matrix of these has 110 cells
-_MANY_SLOPES = 500_000
+_MANY_SLOPES = 200_000
 _DENSE = 4  # counting beats sorting while there are at most so many possible codes for each case
 _FEWEST_BINNED = 8  # fewer codes are counted faster one by one
 

@@ -138,7 +138,8 @@ class Sweep:
         return _from_the_top(self.positives), _from_the_top(self.negatives[TIED] + self.negatives[2::2])
 
     def _new_slopes(self) -> Floats:
-        return np.empty(place_count(len(self.positives)), slope_type(self.positive_count))
+        kind = slope_type(self.positive_count + self.negative_count)  # that of the sums which they are added to
+        return np.empty(place_count(len(self.positives)), kind)
 
     def roc_area(self) -> Area:
         """With DeLong's influences."""
