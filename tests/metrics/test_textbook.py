@@ -106,7 +106,8 @@ def test_what_would_take_minutes_to_resample_is_refused(rows, classes, slices, w
         evaluate(truth, truth, scores=scores, by={"site": sites}, intervals="textbook")
 
 
-def test_too_many_periods_to_resample_are_refused():
+def test_too_many_periods_to_resample_are_refused_before_any_resampling(monkeypatch):
+    monkeypatch.delattr("evalreport.analysis.bootstrap.Bootstrap._work_out")
     table = pd.DataFrame({"y_true": np.arange(101) % 2, "y_pred": 1, "day": pd.date_range("2026-01-01", periods=101)})
     with pytest.raises(InputError, match="up to 100 periods, and here are 101"):
         evaluate_file(table, time="day", every="day", intervals="textbook")

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalreport.analysis import catalog, curves, folds, gates
-from evalreport.analysis.diagnosis import diagnosed
+from evalreport.analysis.diagnosis import diagnosed, timeline_of
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.multilabel import summary as multilabel
 from evalreport.analysis.multilabel.evaluation import LabelEvaluation, evaluation_of
@@ -31,6 +31,7 @@ def lists_ids(options: Options) -> bool:
 
 def summarise_runs(evaluation: Evaluation, runs: Mapping[str, Prepared], options: Options) -> Result:
     """`evaluation` is that of the one run, or the mean of them all."""
+    when = timeline_of(evaluation)
     with_ids = lists_ids(options)
     if isinstance(evaluation, LabelEvaluation):
         result = multilabel.summarise_labels(evaluation, with_ids, gates.rules(options))
@@ -49,7 +50,7 @@ def summarise_runs(evaluation: Evaluation, runs: Mapping[str, Prepared], options
     if threshold is not None and options.threshold is not None and not result.is_multi_label:
         threshold = with_outcome(threshold, options.threshold, of_all_rows, len(runs))
     return replace(
-        diagnosed(result, evaluation),
+        diagnosed(result, evaluation, when),
         threshold=threshold,
         recalibration=typical.recalibration,
         weighting=_weighting(evaluation),

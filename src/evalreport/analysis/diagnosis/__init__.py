@@ -1,13 +1,28 @@
 """Where and when a model fails: the search for weak spots, and the timeline."""
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.findings import ranked
 from evalreport.results.result import Result
 
+if TYPE_CHECKING:
+    from evalreport.analysis.diagnosis.timeline import Timeline
 
-def diagnosed(result: Result, evaluation: Evaluation) -> Result:
+
+def timeline_of(evaluation: Evaluation) -> "Timeline | None":
+    """None without dates. Raises an InputError for too many periods, so it is asked for before other work."""
+    dates = evaluation.cases.metadata.dates
+    if dates is None:
+        return None
+    from evalreport.analysis.diagnosis.timeline import timeline
+
+    return timeline(evaluation, dates)
+
+
+def diagnosed(result: Result, evaluation: Evaluation, when: "Timeline | None") -> Result:
     """The result of that evaluation, with its weak spots, its timeline and their findings."""
     metadata = evaluation.cases.metadata
     findings = list(result.findings)
@@ -17,10 +32,7 @@ def diagnosed(result: Result, evaluation: Evaluation) -> Result:
         where = weak_spots(evaluation, metadata.own_columns)
         result = replace(result, weak_spots=where.spots, spot_search=where.search)
         findings += where.findings
-    if metadata.dates is not None:
-        from evalreport.analysis.diagnosis.timeline import timeline
-
-        when = timeline(evaluation, metadata.dates)
+    if when is not None:
         result = replace(result, timeline=when.periods, time_axis=when.axis)
         findings += when.findings
     return replace(result, findings=ranked(findings))
