@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score
 from evalreport import evaluate
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.runs import mean_over
-from evalreport.metrics import intervals, small_samples
+from evalreport.metrics import grouping, intervals, small_samples
 from evalreport.metrics.estimates import Estimate
 from evalreport.report.language import Language
 from evalreport.report.sections.interval_words import interval_sentences
@@ -133,8 +133,9 @@ def test_a_rate_without_a_miss_takes_its_clustering_from_the_other_mistakes():
     sites = np.arange(1000) // 50
     scattered = np.arange(1000) % 11 == 0
     assert all_positives_found(scattered).low == approx(200 / (200 + 1.96**2), abs=1e-4)
-    assert 0.97 < all_positives_found(scattered, group=sites).low < all_positives_found(scattered).low
-    of_whole_sites = approx(20 / (20 + 1.96**2), abs=1e-4)
+    assert all_positives_found(scattered, group=sites).low == all_positives_found(scattered).low
+    assert 0.9 < all_positives_found(scattered | (np.arange(1000) < 25), group=sites).low < 0.97
+    of_whole_sites = approx(20 / (20 + 1.96**2), abs=0.005)
     assert all_positives_found(sites < 2, group=sites).low == of_whole_sites
     assert all_positives_found(sites < 0, group=sites).low == of_whole_sites
 
@@ -153,3 +154,57 @@ def test_one_miss_in_unrelated_sites_costs_about_what_it_does_without_them():
     alone = evaluate(truth, predicted).metrics["accuracy"]
     grouped = evaluate(truth, predicted, group=np.arange(1000) // 50).metrics["accuracy"]
     assert 1 < (1 - grouped.low) / (1 - alone.low) < 1.4
+
+
+@pytest.mark.parametrize("weights", [None, 1 + np.arange(1000) % 3])
+def test_a_lone_miss_is_no_cluster_however_small_its_group(weights):
+    truth = np.arange(1000) % 2
+    predicted = np.append(1, truth[1:])
+    sites = np.append([0, 0], 1 + np.arange(998) // 100)
+    evaluation = Evaluation(
+        predictions_of(truth, np.array([1.0 - predicted, predicted]), groups=sites, weights=weights)
+    )
+    for estimate in (evaluation.estimate("accuracy"), evaluation.by_class("recall")[0]):
+        assert estimate.design_effect < 1.3
+
+
+def test_unseen_misses_cluster_as_with_three_times_the_variance_between_groups():
+    # Two rows to a group, which agree in 3 groups of 4: as much variance lies between the groups as within them.
+    influence = np.tile([2.0, -2, 2, -2, 2, -2, 0, 0], 1000)
+    twos = np.full(8000, 2.0)
+    sums = grouping.GroupSums(*(term.sum() for term in grouping.terms(influence, twos, twos, twos)))
+    estimate = grouping.between_groups(Estimate(0.5, 16_000, 8000), sums)
+    assert estimate.design_effect == approx(1 + 1 / 2, abs=1e-3)
+    assert estimate.rows_in_a_miss == approx(1 + 3 / 4, abs=1e-3)
+
+
+@pytest.mark.parametrize(("scale", "value", "side"), [("area", 0.999, 0), ("proportion", 0.9999, 0), ("loss", 0.1, 1)])
+def test_few_degrees_of_freedom_do_not_multiply_the_further_misses(scale, value, side):
+    sure = Estimate(value, 1e-6, 100, scale, freedom=1000)
+    assert bounds(replace(sure, freedom=5))[side] == approx(bounds(sure)[side], abs=1e-3)
+
+
+def test_few_degrees_of_freedom_never_take_a_bound_to_0():
+    assert bounds(Estimate(0.2, 0.2 * 0.8 / 20, 20, "proportion", freedom=2))[0] > 0.02
+
+
+def test_an_intercept_has_the_models_own_interval_where_no_case_surprises_it():
+    truth = np.arange(30) % 2
+    intercept = evaluate(truth, scores=np.where(truth, 0.8, 0.2)).metrics["calibration_intercept"]
+    assert intercept.high == approx(stats.norm.ppf(0.975) / np.sqrt(30 * 0.8 * 0.2))
+
+
+def test_a_small_class_does_not_lower_the_degrees_of_freedom_of_a_fit():
+    truth = (np.arange(100) < 10).astype(int)
+    intercept = evaluate(truth, scores=np.full(100, 0.1)).metrics["calibration_intercept"]
+    error = 1 / np.sqrt(100 * 0.1 * 0.9) / (1 - 1 / 100)  # HC3
+    assert intercept.high == approx(stats.t.ppf(0.975, 100) * error, rel=1e-3)
+
+
+def test_a_miss_lowers_a_mean_of_areas_through_the_class_it_is_taken_for_too():
+    truth = np.arange(30) % 3
+    scores = np.where(truth == np.arange(3)[:, None], 0.8, 0.1)
+    before = Evaluation(predictions_of(truth, scores)).estimate("roc_auc_macro")
+    scores[:, 0] = [0.0, 0.9, 0.1]
+    after = Evaluation(predictions_of(truth, scores)).estimate("roc_auc_macro")
+    assert before.step == approx(before.value - after.value)

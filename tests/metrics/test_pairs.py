@@ -52,6 +52,23 @@ def test_models_that_agree_on_a_sample_may_differ_beyond_it():
     assert (difference.low, difference.high) == approx((-0.028, 0.028), abs=0.001)
 
 
+def test_misses_that_two_models_share_do_not_widen_their_difference():
+    truth = np.repeat([1, 0], [40, 160])
+    scores = np.append(np.linspace(0.9, 0.48, 40), np.linspace(0.5, 0.1, 160))
+    first, second = (Evaluation(predictions_of(truth, np.array([1 - scores, scores])), paired=True) for _ in range(2))
+    own = first.metric("roc_auc")
+    assert paired(first, second, "roc_auc").high < (own.value - own.low) / 3
+
+
+@pytest.mark.parametrize(("wrong_together", "fewest", "most"), [(10, 9, 10.5), (5, 3.5, 5.5), (1, 0.9, 1.1)])
+def test_an_unseen_disagreement_has_as_many_rows_as_go_wrong_together(wrong_together, fewest, most):
+    truth = np.arange(1000) % 2
+    groups, places = np.divmod(np.arange(1000), 10)
+    is_wrong = (groups < 10) & (places < wrong_together)
+    grouped, alone = (of_labels(truth, truth ^ is_wrong, groups=codes) for codes in (groups, None))
+    assert fewest < paired(grouped, grouped, "accuracy").high / paired(alone, alone, "accuracy").high < most
+
+
 def test_groups_are_flipped_whole():
     truth = np.arange(400) % 2
     worse = np.where(np.arange(400) % 100 < 30, 1 - truth, truth)

@@ -128,7 +128,9 @@ def _last_coefficient(
     estimate = sampling.estimate(fitted.coefficients[-1], fitted.slopes, size, scale)
     variance = estimate.moments()[1] * fitted.understatement
     grain = fitted.step * estimate.rows_in_a_miss
-    return replace(estimate, variance=variance, grain=grain, tail_freedom=fitted.freedom)
+    return replace(
+        estimate, variance=variance, grain=grain, tail_freedom=fitted.freedom, model_variance=fitted.variance
+    )
 
 
 def calibration(of_class: str | None, forecast: Forecast, of_prediction: Forecast, sampling: Sampling) -> Calibration:

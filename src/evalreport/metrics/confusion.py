@@ -156,7 +156,6 @@ class GroupOutcomes:
 
         true_pair = pair_of_key[: len(truth)]
         mistaken_pair = pair_of_key[len(truth) :]
-        self._member_squares = sampling.totals_by(true_pair, len(pairs), power=2)
 
         def outcomes(drawn: Sampling, all_cases: Floats | Ints) -> Floats:
             tp = np.bincount(true_pair[~is_wrong], drawn.weights_of(~is_wrong), len(pairs))
@@ -165,9 +164,10 @@ class GroupOutcomes:
             return np.column_stack([tp, fp, fn, all_cases - tp - fp - fn])
 
         self._counts = outcomes(Sampling(sampling.rows), np.bincount(groups)[group_of_pair])
-        self._totals = self._counts
+        self._totals = self._squares = self._counts
         if sampling.weights is not None:
             self._totals = outcomes(sampling, self._pair_totals)
+            self._squares = outcomes(Sampling(sampling.rows, weights=sampling.weights**2), self._pair_squares)
 
     def groups_with(self, outcomes: Bools) -> Floats:
         """For each class, the number of groups that hold any of these outcomes."""
@@ -183,14 +183,17 @@ class GroupOutcomes:
 
         owner = self._class_of_pair
         member_totals = self._totals[:, TP] + self._totals[:, FN]
-        other_squares = self._pair_squares - self._member_squares
+        member_squares = self._squares[:, TP] + self._squares[:, FN]
+        other_squares = self._pair_squares - member_squares
+        pair_slopes = slopes[owner]
         met = terms(
-            (self._totals * slopes[owner]).sum(axis=1),
+            np.einsum("ij,ij->i", self._totals, pair_slopes),
+            np.einsum("ij,ij,ij->i", self._squares, pair_slopes, pair_slopes),
             member_totals * of_members[owner] + (self._pair_totals - member_totals) * of_others[owner],
-            self._member_squares * of_members[owner] ** 2 + other_squares * of_others[owner] ** 2,
+            member_squares * of_members[owner] ** 2 + other_squares * of_others[owner] ** 2,
         )
         # In a group that never meets the class, each term is the product of one of weights and one of slopes.
-        of_slopes = terms(slopes[:, TN], of_others, of_others**2)
+        of_slopes = terms(slopes[:, TN], slopes[:, TN] ** 2, of_others, of_others**2)
         columns = []
         for met_term, unmet_weights, slope_term in zip(met, self._unmet_weights, of_slopes, strict=True):
             columns.append((self._by_class(met_term) + unmet_weights * slope_term).tolist())
@@ -198,8 +201,8 @@ class GroupOutcomes:
 
     @cached_property
     def _unmet_weights(self) -> list[Floats]:
-        of_all = terms(self._group_totals, self._group_totals, self._group_squares)
-        of_met = terms(self._pair_totals, self._pair_totals, self._pair_squares)
+        of_all = terms(self._group_totals, self._group_squares, self._group_totals, self._group_squares)
+        of_met = terms(self._pair_totals, self._pair_squares, self._pair_totals, self._pair_squares)
         return [np.maximum(whole.sum() - self._by_class(met), 0) for whole, met in zip(of_all, of_met, strict=True)]
 
     def _by_class(self, by_pair: Floats | Bools) -> Floats:

@@ -61,10 +61,12 @@ class Estimate:
     reason: str | None = None
     quotient: Quotient | None = None  # of a ratio
     grain: float | None = None  # how far one more independent miss would move it, where that is not span / size
-    rows_in_a_miss: float = 1.0  # with groups, how many rows tend to go wrong together
+    design_effect: float = 1.0  # Kish's: with groups, how many rows are seen to go together
+    rows_in_a_miss: float = 1.0  # how many may do so in a miss that the sample lacks
     bias: float = 0.0  # how far it tends to lie above the true value, in samples of this size
     setback: float = 0.0  # how far it would fall with the worst misses that a sample can lack, at 95%
     tail_freedom: float | None = None  # Satterthwaite's, where a few cases may make up most of the variance
+    model_variance: float = 0.0  # of a fit's coefficient, if the fitted model is true and the rows are independent
     blind_spots: tuple[EstimatePart, ...] = ()  # classes whose cases show no spread, so that the variance misses them
     textbook: Textbook | None = None  # where that kind of interval is asked for
 

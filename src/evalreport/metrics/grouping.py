@@ -17,17 +17,18 @@ import numpy as np
 from evalreport.core.arrays import Floats
 from evalreport.metrics.estimates import LEAST_FREEDOM, NO_VARIANCE, Estimate
 
-# A sample that lacks its share of bad groups also looks less correlated than it is. So an unseen miss is taken to
-# bring along as much of its group as this multiple of the correlation would.
-_UNSEEN_CORRELATION = 2
+# A sample that lacks its share of bad groups also looks less correlated than it is. So unseen misses are taken to
+# cluster as they would with this many times the variance between the groups.
+_UNSEEN_SPREAD = 3
 _ROUNDING = 1e-9  # relative
 
 
 class GroupSums(NamedTuple):
-    """Sums over the groups, each of which has an influence E, an exposure A, and its rows' squared exposures Q."""
+    """Sums over the groups. Each has an influence E and an exposure A, and its rows' squares of those, S and Q."""
 
     squares: float  # E²
     scaled_squares: float  # E² / A
+    scaled_own_squares: float  # S / A
     exposure: float  # A
     exposure_squares: float  # A²
     row_squares: float  # Q
@@ -39,11 +40,11 @@ class GroupSums(NamedTuple):
         return self.exposure_squares / self.row_squares
 
 
-def terms(influence: Floats, exposure: Floats, row_squares: Floats) -> list[Floats]:
+def terms(influence: Floats, own_squares: Floats, exposure: Floats, row_squares: Floats) -> list[Floats]:
     """What each group adds to each of the `GroupSums`."""
     scale = np.divide(1, exposure, out=np.zeros(len(exposure)), where=exposure > 0)
     squares = influence**2
-    return [squares, squares * scale, exposure, exposure**2, row_squares, row_squares * scale]
+    return [squares, squares * scale, own_squares * scale, exposure, exposure**2, row_squares, row_squares * scale]
 
 
 def typical_slopes(influence_squares: Floats, weight_squares: Floats) -> Floats:
@@ -69,25 +70,27 @@ def between_groups(by_rows: Estimate, sums: GroupSums) -> Estimate:
     correlation = _correlation_within_groups(sums, by_rows.size)
     even_groups = min(by_rows.size, sums.exposure**2 / sums.exposure_squares)
     by_spread = sums.squares * even_groups / max(even_groups - 1, even_groups / 2)
-    by_design_effect = row_variance * (1 + correlation * (sums.rows_in_a_group - 1))
+    design_effect = 1 + correlation * (sums.rows_in_a_group - 1)
 
-    rows_in_a_miss = _rows_in_a_miss(sums, correlation)
+    rows_in_a_miss = 1 + _unseen_correlation(correlation) * (sums.rows_in_a_group - 1)
     return replace(
         by_rows,
-        variance=max(by_spread, by_design_effect),
+        variance=max(by_spread, row_variance * design_effect),
         freedom=max(round(by_rows.size) - 1, LEAST_FREEDOM),
+        design_effect=design_effect,
         rows_in_a_miss=rows_in_a_miss,
         grain=by_rows.span * rows_in_a_miss / sums.rows_in_a_group / max(even_groups, 1),
     )
 
 
 def share_in_a_miss(sums: GroupSums, groups: float) -> float:
-    """How much of a group tends to go wrong together."""
-    return _rows_in_a_miss(sums, _correlation_within_groups(sums, groups)) / sums.rows_in_a_group
+    """How much of the rest of its group tends to go wrong with a row."""
+    return _unseen_correlation(_correlation_within_groups(sums, groups))
 
 
-def _rows_in_a_miss(sums: GroupSums, correlation: float) -> float:
-    return 1 + min(_UNSEEN_CORRELATION * correlation, 1) * (sums.rows_in_a_group - 1)
+def _unseen_correlation(correlation: float) -> float:
+    between = _UNSEEN_SPREAD * correlation
+    return between / (between + 1 - correlation)
 
 
 def _correlation_within_groups(sums: GroupSums, groups: float) -> float:
@@ -97,5 +100,8 @@ def _correlation_within_groups(sums: GroupSums, groups: float) -> float:
     if_copies = sums.exposure - sums.scaled_row_squares
     if if_copies < _ROUNDING * sums.exposure:
         return 0.0
-    seen = sums.scaled_squares * groups / (groups - 1) - sums.scaled_row_squares
-    return min(max(seen / if_copies, 0.0), 1.0)
+    # Less each row's own square, only pairs of rows are left. So a lone miss is no cluster, however small its group.
+    of_pairs = sums.scaled_squares - sums.scaled_own_squares
+    # Influences add up to 0, which takes the estimate's own variance out of those pairs.
+    lost_in_centring = sums.squares * groups / (groups - 1) / sums.exposure
+    return min(max((of_pairs + lost_in_centring) / if_copies, 0.0), 1.0)

@@ -2,6 +2,8 @@
 
 A sample that happens to lack its share of misses has both a flattering value and too small a variance. So, as in
 Wilson's interval, each bound is judged by the variance that the metric would have at that bound.
+
+Student's t allows for the luck in a measured variance. It multiplies that alone, and no allowance that is added to it.
 """
 
 import math
@@ -22,8 +24,8 @@ _USUAL_LEVEL = 0.95
 # They were set by simulation, and the Method section states them.
 COST_OF_A_MISS: dict[IntervalScale, float] = {
     "graded": 0.6,
-    "area": 0.45,
-    "precision": 0.7,
+    "area": 0.4,
+    "precision": 0.6,
     "loss": 0.75,
     "slope": 0.5,
 }
@@ -91,6 +93,8 @@ def _reach(estimate: Estimate, level: float) -> float:
     z = quantile(level)
     if estimate.scale == "proportion" or estimate.moments()[1] < NO_VARIANCE:
         return z
+    if estimate.model_variance:
+        return z  # a fit has degrees of freedom of its own, which `_wald` takes
     return _student(z, estimate.size - 1)
 
 
@@ -132,13 +136,13 @@ def _half_a_cluster(estimate: Estimate) -> float:
     return min(beyond_one_row, math.sqrt(estimate.moments()[1])) / 2
 
 
-def _reach_with_misses(estimate: Estimate, z: float) -> float:
+def _reach_with_misses(estimate: Estimate, t: float, level: float) -> float:
     """How far off a bound lies, where each further miss on the way to it adds to the variance."""
     _, variance = estimate.moments()
     # Only some rows of a group are confidently wrong, so these misses cluster half as much as others.
     step = estimate.step * (1 + 1 / estimate.rows_in_a_miss) / 2
-    pull = z * z * cost_of_a_miss(estimate) * step / 2
-    return pull + math.sqrt(pull**2 + z * z * variance)
+    pull = quantile(level) ** 2 * cost_of_a_miss(estimate) * step / 2
+    return pull + math.sqrt(pull**2 + t * t * variance)
 
 
 class _Trials(NamedTuple):
@@ -152,26 +156,31 @@ class _Trials(NamedTuple):
     def variance(self) -> float:
         return self.share * (1 - self.share) / self.size
 
-    def lowest(self, z: float, level: float) -> float:
+    def lowest(self, t: float, level: float) -> float:
         """The lower bound, however the variance grows on the way to it."""
-        as_a_proportion = _score_low(self.share, self.variance, 1 / self.size, z)
-        with_misses = _score_low(self.share, self.variance, self.growth, z)
+        as_a_proportion = self._low(1 / self.size, t, level)
+        with_misses = self._low(self.growth, t, level)
         return min(as_a_proportion, with_misses, _poisson_low(self.share, self.size, level))
 
-    def highest(self, z: float, level: float) -> float:
+    def highest(self, t: float, level: float) -> float:
         """The upper bound, likewise."""
-        return 1 - self._replace(share=1 - self.share).lowest(z, level)
+        return 1 - self._replace(share=1 - self.share).lowest(t, level)
+
+    def _low(self, growth: float, t: float, level: float) -> float:
+        """Student's t multiplies a fall in the variance too, or the bound could reach 0. It multiplies no rise."""
+        z = quantile(level)
+        if_it_falls = _score_low(self.share, self.variance, growth, t)
+        if_it_rises = _score_low(self.share, self.variance * (t / z) ** 2, growth, z)
+        return max(if_it_falls, if_it_rises)
 
 
-def _as_trials(estimate: Estimate, z: float, level: float) -> _Trials:
+def _as_trials(estimate: Estimate) -> _Trials:
     value, variance = estimate.moments()
     step = estimate.step / estimate.span
     growth = cost_of_a_miss(estimate) * step
     size = effective_size(estimate)
     if variance < NO_VARIANCE:
         size = 1 / growth
-    elif estimate.freedom is not None:
-        growth *= (quantile(level) / z) ** 2  # it is no estimate, so it has no need of Student's quantile
     # A handful of cases can agree by luck, and one always does. So n of them never pass for more than n² trials.
     size = min(size, max(1 / step**2, 1))
     share = min(max(value / estimate.span, 0.0), 1.0)
@@ -180,7 +189,7 @@ def _as_trials(estimate: Estimate, z: float, level: float) -> _Trials:
 
 def _share(estimate: Estimate, z: float, level: float) -> Bounds:
     """Wilson's interval at the effective sample size, widened by each allowance that the estimate carries."""
-    trials = _as_trials(estimate, z, level)
+    trials = _as_trials(estimate)
     low, high = trials.lowest(z, level), trials.highest(z, level)
 
     # The arm towards the middle of the range has its further misses, so only the other needs this.
@@ -227,7 +236,7 @@ def _loss(estimate: Estimate, z: float, level: float) -> Bounds:
     value, _ = estimate.moments()
     low, high = _log(estimate, z, level)
     low -= min(_half_a_cluster(estimate), low / 2)
-    return low, max(high, value + _reach_with_misses(estimate, z))
+    return low, max(high, value + _reach_with_misses(estimate, z, level))
 
 
 def _slope(estimate: Estimate, z: float, level: float) -> Bounds:
@@ -235,7 +244,7 @@ def _slope(estimate: Estimate, z: float, level: float) -> Bounds:
     value, _ = estimate.moments()
     low, high = _wald(estimate, z, level)
     # However many they are, they take it no further than 0.
-    with_misses = max(value - _reach_with_misses(estimate, z), 0.0)
+    with_misses = max(value - _reach_with_misses(estimate, z, level), 0.0)
     return min(low, with_misses), high + _half_a_cluster(estimate)
 
 
@@ -243,7 +252,7 @@ def _wald(estimate: Estimate, z: float, level: float) -> Bounds:
     value, variance = estimate.moments()
     if estimate.tail_freedom is not None:
         z = max(z, _student(quantile(level), estimate.tail_freedom))
-    reach = z * math.sqrt(variance)
+    reach = max(z * math.sqrt(variance), quantile(level) * math.sqrt(estimate.model_variance))
     return value - reach, value + reach
 
 

@@ -31,7 +31,8 @@ class LogisticFit:
     # The rest matter only where single cases sway the fit.
     understatement: float = 1.0  # how many times too small the variance from those slopes tends to be
     step: float = 0.0  # how far the coefficient would move if one case went the other way
-    freedom: float | None = None  # how many cases make up the variance that the model expects
+    variance: float = 0.0  # what the model expects, for a sample that lacks its surprising cases
+    freedom: float | None = None  # how many cases make that up
 
 
 def log_odds(probability: Floats) -> Floats:
@@ -140,8 +141,9 @@ def _fit(regression: _Regression, sampling: Sampling) -> LogisticFit | None:
     variances = sampling.weighted(_variances(residuals))
     leverages = np.einsum("ki,kl,li->i", design, inverse_information, design) * variances
     understatement = _understatement(pulls, residuals, leverages)
-    freedom = carrying_cases(pulls * np.sqrt(_variances(residuals)))
-    return LogisticFit(coefficients, slopes, understatement, float(abs(pulls).mean()), freedom)
+    expected = pulls * np.sqrt(_variances(residuals))
+    step = float(abs(pulls).mean())
+    return LogisticFit(coefficients, slopes, understatement, step, sum_of_squares(expected), carrying_cases(expected))
 
 
 def _peak(regression: _Regression, coefficients: Floats, flat: float) -> tuple[Floats, Floats] | None:
@@ -170,11 +172,9 @@ def _peak(regression: _Regression, coefficients: Floats, flat: float) -> tuple[F
 
 
 def _understatement(pulls: Floats, residuals: Floats, leverages: Floats) -> float:
-    """A fit bends towards its few surprising cases, and the sample may lack them. So the variance is the larger of
-    MacKinnon and White's HC3 and the one that the fitted model expects."""
+    """A fit bends towards its few surprising cases, which MacKinnon and White's HC3 makes up for."""
     plain = sum_of_squares(pulls * residuals)
     if plain < NO_VARIANCE:
         return 1.0
     left_out = sum_of_squares(pulls * residuals / (1 - leverages.clip(0, _MOST_LEVERAGE)))
-    expected = sum_of_squares(pulls * np.sqrt(_variances(residuals)))
-    return max(left_out, expected) / plain
+    return left_out / plain

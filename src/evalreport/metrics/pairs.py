@@ -71,24 +71,34 @@ def _standard_error(first: Estimate, second: Estimate) -> float:
 def _joined_bounds(first: Estimate, second: Estimate, level: float) -> Bounds:
     """The two models' own intervals, joined with their correlation (Newcombe's method, or MOVER).
 
-    Models that agree on every row of a sample may yet differ on others, so a few such rows are allowed for.
+    Each interval is lopsided for the misses that a sample can lack. As far as the models are alike they would share
+    those, so there only the two mean arms are set against each other. Yet models that agree on every row of a sample
+    may differ on others, so a few such rows are allowed for.
     """
     assert first.influence is not None and second.influence is not None
     first_value, second_value = first.moments()[0], second.moments()[0]
     _, first_low, first_high = intervals.interval(first, level)
     _, second_low, second_high = intervals.interval(second, level)
     alike = correlation(first.influence, second.influence)
-    disagreement = intervals.cost_of_a_miss(first) ** 2 * max(first.step, second.step)
+    between_arms = ((first_high - first_low) - (second_high - second_low)) / 2
+    disagreement = max(_cost_of_a_disagreement(first), _cost_of_a_disagreement(second))
     unseen = _UNSEEN_DISAGREEMENTS * max(alike, 0) * (intervals.quantile(level) * disagreement) ** 2
 
     def reach(one: float, other: float) -> float:
-        return math.sqrt(max(one**2 + other**2 - 2 * alike * one * other, 0) + unseen)
+        joined = (1 - alike) * (one**2 + other**2) + alike * between_arms**2
+        return math.sqrt(max(joined, 0) + unseen)
 
     value = first_value - second_value
     return (
         value - reach(first_value - first_low, second_high - second_value),
         value + reach(first_high - first_value, second_value - second_low),
     )
+
+
+def _cost_of_a_disagreement(estimate: Estimate) -> float:
+    """With groups, it takes in as many rows as are seen to go together."""
+    row_step = estimate.step / estimate.rows_in_a_miss
+    return intervals.cost_of_a_miss(estimate) ** 2 * row_step * estimate.design_effect
 
 
 def _textbook_bounds(first: Estimate, second: Estimate, level: float) -> tuple[str, Bounds] | None:

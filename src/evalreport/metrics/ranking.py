@@ -226,10 +226,14 @@ class _Ranker:
         return small_samples.share_of_a_miss(weights, self._truth == index, self._scores[index])
 
     def _size(self, shares: Floats) -> float:
-        """With two classes each area is the other's mirror, so their mean rests on the smaller class alone."""
-        if np.count_nonzero(shares) == 2:
+        """A case is also a negative of the other classes, so a miss lowers their areas too.
+
+        With two classes each area is the other's mirror, so their mean rests on the smaller class alone.
+        """
+        classes = int(np.count_nonzero(shares))
+        if classes == 2:
             return float(self._class_sizes[shares > 0].min())
-        return size_of_average(shares, self._class_sizes)
+        return size_of_average(shares, self._class_sizes) * (classes - 1) / classes
 
     def _average(self, classes: list[Estimate], shares: Floats, value: float, slopes: Floats) -> Estimate:
         scale = classes[shares.argmax()].scale

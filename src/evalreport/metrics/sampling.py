@@ -182,7 +182,7 @@ class Sampling:
 
     @cached_property
     def share_in_a_mistake(self) -> float:
-        """How much of a group may be predicted wrongly together.
+        """How much of the rest of its group may be predicted wrongly with a row.
 
         Rows that share their class, as a patient's do, can be missed as one even where other mistakes are scattered.
         """
@@ -205,12 +205,13 @@ class Sampling:
 
     def _group_sums(self, by_case: Floats, by_group: Floats) -> grouping.GroupSums:
         cells = self._cells
-        influence_squares = np.bincount(self._strata, by_case**2).astype(np.float64, copy=False)
+        squares = by_case**2
+        influence_squares = np.bincount(self._strata, squares).astype(np.float64, copy=False)
         slopes = grouping.typical_slopes(influence_squares, cells.squares_by_stratum)[cells.stratum]
         exposure = np.bincount(cells.group, cells.totals * slopes).astype(np.float64, copy=False)
         row_squares = np.bincount(cells.group, cells.squares * slopes**2).astype(np.float64, copy=False)
-        sums = (float(term.sum()) for term in grouping.terms(by_group, exposure, row_squares))
-        return grouping.GroupSums(*sums)
+        terms = grouping.terms(by_group, self.by_unit(squares), exposure, row_squares)
+        return grouping.GroupSums(*(float(term.sum()) for term in terms))
 
     @cached_property
     def _strata(self) -> Ints:

@@ -149,15 +149,14 @@ class _LabelsByGroup(GroupOutcomes):
             outcomes[:, TN] = whole[group_of_pair] - outcomes.sum(axis=1)  # in place of what is unknown
             return outcomes
 
-        self._counts = self._totals = squares = sums(None, np.bincount(groups))
+        self._counts = self._totals = self._squares = sums(None, np.bincount(groups))
         if sampling.weights is not None:
             self._totals = sums(sampling.weights[cases], self._group_totals)
-            squares = sums(sampling.weights[cases] ** 2, self._group_squares)
-        self._member_squares = squares[:, TP] + squares[:, FN]
+            self._squares = sums(sampling.weights[cases] ** 2, self._group_squares)
 
         # The groups that never meet a label are all but the whole of those that do, unknown cases included.
         self._pair_totals = self._group_totals[group_of_pair]
         self._pair_squares = self._group_squares[group_of_pair]
         self._unmet_weights = list(self._unmet_weights)
         self._pair_totals = self._totals.sum(axis=1)
-        self._pair_squares = squares.sum(axis=1)
+        self._pair_squares = self._squares.sum(axis=1)
