@@ -10,14 +10,18 @@ from typing import NamedTuple
 
 import held_out
 import numpy as np
-from populations import DEVELOPMENT
+import populations
+import scenarios
+from least_width import LEAST_COVERAGE, at_its_worst, least_widths, mislabelled
 
 from evalreport.analysis import catalog
 from evalreport.analysis.contrasts import paired
 from evalreport.analysis.evaluation import Evaluation
 
 FAMILIES = ("counts", "ranking", "probability")
-LEAST_COVERAGE = 0.9
+MOST_WIDTH = 2
+MOST_WIDTH_IN_WEAK_GROUPS = 1.5
+LEAST_CASES = 10  # in each class, for the aims of coverage and width
 MOST_ALARMS = 0.06
 MOST_DOUBLINGS = 3
 UNEQUAL_PAIRS = 500
@@ -34,11 +38,20 @@ SYMMETRIC = (
     catalog.BRIER,
 )
 
+LABELS_AT_THE_LIMIT = {
+    "5 grades, 200 down to 10": ["roc_auc[class]"],
+    "16 twin classes, 160 down to 10": ["roc_auc[class]"],
+    "nearly perfect, 40 positives": ["roc_auc", "average_precision", "log_loss"],
+    "30 sound devices": ["accuracy", "recall", "roc_auc"],
+    "30 devices, one in twenty dead": ["accuracy", "recall", "roc_auc"],
+}
+
 
 class Outcome(NamedTuple):
     coverage: float
-    width: float  # the median, over the range that holds 95% of the estimates
+    width: float  # the median, over what is needed
     files: int
+    needed: float  # the range that holds 95% of the estimates
 
 
 def settled(draw, labels, target, files, doublings):
@@ -85,7 +98,7 @@ def outcome(metrics, true_value):
     width = np.nan
     if needed and len(defined) >= (1 - TAIL) * len(metrics):
         width = np.median(highs - lows) / needed
-    return Outcome(np.mean((lows <= true_value) & (true_value <= highs)), width, len(defined))
+    return Outcome(np.mean((lows <= true_value) & (true_value <= highs)), width, len(defined), needed)
 
 
 def coverage(population, files, doublings=0):
@@ -142,19 +155,53 @@ def differences(population, whole, keys):
 
 def cells(outcomes):
     """The lowest coverage with the mean, and the highest width with the median."""
-    coverages, widths, _ = np.array(list(outcomes)).T
+    coverages, widths, *_ = np.array(list(outcomes)).T
     return (
         f"{100 * coverages.min():.1f} ({100 * coverages.mean():.0f})",
         f"{np.nanmax(widths):.1f} ({np.nanmedian(widths):.1f})",
     )
 
 
-def print_coverage(populations, files, detail):
+def too_wide(population, outcomes):
+    """The labels whose width is over its aim."""
+    aim = MOST_WIDTH_IN_WEAK_GROUPS if population.is_weakly_grouped else MOST_WIDTH
+    return [label for label, result in outcomes.items() if result.width > aim]
+
+
+def width_rows(name, population, outcomes, labels):
+    """Each label's width beside the least that any method can have. That holds for a difference too, since a rival
+    can spoil one model alone."""
+    if not labels:
+        return []
+
+    def values_of(evaluation):
+        return [estimate_of(evaluation, label).value for label in labels]
+
+    least = np.full((2, len(labels)), np.nan)
+    if isinstance(population, scenarios.Scenario):
+        whole = population.true_evaluation()
+        least = [least_widths(population, whole, values_of, donors) for donors in (mislabelled, at_its_worst)]
+    rows = []
+    for label, mild, worst in zip(labels, *least, strict=True):
+        coverage, width, _, needed = outcomes[label]
+        rows.append(
+            f"| {name} | `{label}` | {100 * coverage:.1f} | {width:.2f} | {mild / needed:.2f} | {worst / needed:.2f} |"
+        )
+    return rows
+
+
+def print_widths(rows):
+    print("\n| population | metric | coverage | width | least, if mislabelled | least, at worst |")
+    print("|---|---|--:|--:|--:|--:|", *rows, sep="\n")
+
+
+def print_coverage(chosen, files, detail):
     print("\n| population | counts | ranking | probability | width: counts | ranking | probability |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    every_outcome = []
-    for name, population in populations.items():
+    every_outcome, wide_rows = [], []
+    for name, population in chosen.items():
         outcomes = coverage(population, files, MOST_DOUBLINGS)
+        wide_rows += width_rows(name, population, outcomes, too_wide(population, outcomes))
         every_outcome += outcomes.values()
         by_family = []
         for family in FAMILIES:
@@ -163,20 +210,34 @@ def print_coverage(populations, files, detail):
         print(f"| {name} | {' | '.join(held + wide)} |", flush=True)
         for label, result in outcomes.items() if detail else ():
             print(f"    {label} {result.coverage:.4f} {result.width:.2f} {result.files}")
-    coverages, widths, _ = np.array(every_outcome).T
+    coverages, widths, *_ = np.array(every_outcome).T
     print(
         f"\n{len(coverages)} intervals cover {coverages.mean():.1%}, at a median width of {np.nanmedian(widths):.2f}."
     )
-    print(f"{np.sum(coverages < LEAST_COVERAGE)} cover under 90%, and {np.sum(widths > 2)} are over twice as wide.")
+    print(f"{np.sum(coverages < LEAST_COVERAGE)} cover under 90%, and {len(wide_rows)} are wider than their aim.")
+    print_widths(wide_rows)
 
 
-def print_comparisons(populations, files, detail):
+def print_limits(chosen, files, detail):
+    rows = []
+    for name, population in chosen.items():
+        outcomes = coverage(population, files)
+        labels = LABELS_AT_THE_LIMIT.get(name)
+        if detail or labels is None:
+            labels = list(outcomes)
+        rows += width_rows(name, population, outcomes, labels)
+    print_widths(rows)
+
+
+def print_comparisons(chosen, files, detail):
     print("\n| population | equal models called different | coverage of a difference | its width |\n|---|--:|--:|--:|")
-    every_rate = []
-    for name, population in populations.items():
+    every_rate, wide_rows = [], []
+    for name, population in chosen.items():
         whole = population.true_evaluation()
         alarms = false_alarms(population, compared(whole), files, MOST_DOUBLINGS)
         outcomes = differences(population, whole, compared(whole))
+        if min(population.counts) >= LEAST_CASES:
+            wide_rows += width_rows(name, population, outcomes, too_wide(population, outcomes))
         rates = np.array([np.mean(events) for events in alarms.values()])
         every_rate += rates.tolist()
         held, wide = cells(outcomes.values())
@@ -187,11 +248,12 @@ def print_comparisons(populations, files, detail):
             )
     too_high = np.sum(np.array(every_rate) > MOST_ALARMS)
     print(f"\n{len(every_rate)} rates average {np.mean(every_rate):.1%}, and {too_high} are over 6%.")
+    print_widths(wide_rows)
 
 
 STUDIES = {
     "coverage": (print_coverage, held_out.COVERAGE),
-    "limits": (print_coverage, held_out.AT_THE_LIMIT),
+    "limits": (print_limits, scenarios.AT_THE_LIMIT),
     "comparisons": (print_comparisons, held_out.COMPARISONS),
 }
 
@@ -204,10 +266,10 @@ def main():
     parser.add_argument("--only", default="", help="use the populations whose names hold this")
     parser.add_argument("--detail", action="store_true", help="print each metric's figures")
     arguments = parser.parse_args()
-    study, populations = STUDIES[arguments.study]
+    study, by_name = STUDIES[arguments.study]
     if arguments.development:
-        populations = DEVELOPMENT | held_out.NO_LONGER_HELD_OUT
-    chosen = {name: population for name, population in populations.items() if arguments.only in name}
+        by_name = populations.DEVELOPMENT | scenarios.DEVELOPMENT
+    chosen = {name: population for name, population in by_name.items() if arguments.only in name}
     study(chosen, arguments.files, arguments.detail)
 
 

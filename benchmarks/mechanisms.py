@@ -1,4 +1,4 @@
-"""Ways in which a model's evidence comes about, for the held-out populations.
+"""Ways in which a model's evidence comes about, for the populations of `scenarios.py`.
 
 Each takes a generator and some `Rows`, and gives the logarithm of the evidence, with a row for each class.
 """

@@ -31,6 +31,11 @@ class Population:
     weights: str | None = None  # by-class, uneven or by-score
     is_mirrored = False  # its equal models can always be swapped
 
+    @property
+    def is_weakly_grouped(self):
+        """Whether the narrower aim of width applies."""
+        return bool(self.groups) and self.correlation <= 0.05 and not self.bad_groups
+
     def true_evaluation(self):
         """Of a large sample of independent rows, with the weights that make it the population."""
         rows = TRUTH_CELLS // max(len(self.counts), 6)

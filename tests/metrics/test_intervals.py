@@ -1,8 +1,11 @@
-import held_out
+from dataclasses import replace
+
 import intervals
+import least_width
 import numpy as np
 import populations
 import pytest
+import scenarios
 from populations import Population
 from pytest import approx
 from scipy import stats
@@ -109,11 +112,22 @@ def test_a_quick_cut_of_the_coverage_study(name, monkeypatch):
         assert outcome.coverage >= 0.89, key  # 90%, and the luck of so few files
 
 
-def test_a_quick_cut_of_the_held_out_study(monkeypatch):
-    monkeypatch.setattr(held_out, "TRUTH_CELLS", 600_000)
-    outcomes = intervals.coverage(held_out.COVERAGE["prototypes, 3 classes of 10"], files=150)
+def test_a_quick_cut_of_the_study_of_scenarios(monkeypatch):
+    monkeypatch.setattr(scenarios, "TRUTH_CELLS", 600_000)
+    outcomes = intervals.coverage(scenarios.DEVELOPMENT["prototypes, 3 classes of 10"], files=150)
     assert "recall[class]" in outcomes
     assert min(outcome.coverage for outcome in outcomes.values()) >= 0.9
+
+
+@pytest.mark.parametrize(("donors", "cost"), [(least_width.mislabelled, 0.5), (least_width.at_its_worst, 1)])
+def test_the_least_width_of_a_nearly_perfect_auc_is_what_the_spoilt_cases_cost(donors, cost, monkeypatch):
+    monkeypatch.setattr(scenarios, "TRUTH_CELLS", 300_000)
+    scenario = replace(scenarios.AT_THE_LIMIT["nearly perfect, 40 positives"], is_fixed=True)
+    share = least_width.spoilt_share(scenario, 1)
+    assert (1 - share) ** 40 == approx(1 / 4)
+    whole = scenario.true_evaluation()
+    widths = least_width.least_widths(scenario, whole, lambda cases: [cases.estimate("roc_auc").value], donors)
+    assert widths[0] == approx(cost * share, rel=0.06)
 
 
 def test_only_a_rate_near_its_target_is_drawn_again():
