@@ -12,7 +12,7 @@ import held_out
 import numpy as np
 import populations
 import scenarios
-from least_width import LEAST_COVERAGE, at_its_worst, least_widths, mislabelled
+from least_width import LEAST_COVERAGE, LEAST_GROUPS, at_its_worst, least_widths, mislabelled
 
 from evalreport.analysis import catalog
 from evalreport.analysis.contrasts import paired
@@ -21,7 +21,8 @@ from evalreport.analysis.evaluation import Evaluation
 FAMILIES = ("counts", "ranking", "probability")
 MOST_WIDTH = 2
 MOST_WIDTH_IN_WEAK_GROUPS = 1.5
-LEAST_CASES = 10  # in each class, for the aims of coverage and width
+LEAST_CASES = 10  # in each class
+LEAST_WEAK_GROUPS = 10
 MOST_ALARMS = 0.06
 MOST_DOUBLINGS = 3
 UNEQUAL_PAIRS = 500
@@ -162,6 +163,12 @@ def cells(outcomes):
     )
 
 
+def has_aims(population):
+    """Whether it is large enough for those of coverage and width."""
+    least_groups = LEAST_WEAK_GROUPS if population.is_weakly_grouped else LEAST_GROUPS
+    return min(population.counts) >= LEAST_CASES and (population.groups or least_groups) >= least_groups
+
+
 def too_wide(population, outcomes):
     """The labels whose width is over its aim."""
     aim = MOST_WIDTH_IN_WEAK_GROUPS if population.is_weakly_grouped else MOST_WIDTH
@@ -236,7 +243,7 @@ def print_comparisons(chosen, files, detail):
         whole = population.true_evaluation()
         alarms = false_alarms(population, compared(whole), files, MOST_DOUBLINGS)
         outcomes = differences(population, whole, compared(whole))
-        if min(population.counts) >= LEAST_CASES:
+        if has_aims(population):
             wide_rows += width_rows(name, population, outcomes, too_wide(population, outcomes))
         rates = np.array([np.mean(events) for events in alarms.values()])
         every_rate += rates.tolist()
