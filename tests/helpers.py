@@ -10,6 +10,8 @@ import pandas as pd
 from pytest import approx
 from sklearn import metrics
 
+from evalreport.writers.terminal import summary_text
+
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "samples"
 COMMAND = [sys.executable, "-m", "evalreport"]
@@ -95,3 +97,31 @@ def rows_of(frame):
 
 def findings(result):
     return {finding.code: finding for finding in result.findings}
+
+
+def summary_line(document):
+    """The terminal's summary on one line, so that a sentence is found wherever it wraps."""
+    return " ".join(summary_text(document).split())
+
+
+def workbook_text(path):
+    return " ".join(str(cell) for sheet in openpyxl.load_workbook(path) for row in sheet.values for cell in row)
+
+
+def leaves(tree, path=()):
+    """Each value in nested dicts and lists, by the keys that lead to it."""
+    if isinstance(tree, list | tuple):
+        tree = dict(enumerate(tree))
+    if not isinstance(tree, dict):
+        return {path: tree}
+    return {place: leaf for key, branch in tree.items() for place, leaf in leaves(branch, (*path, key)).items()}
+
+
+def site_columns(**counts_by_site):
+    """Each site is (tp, fn, fp, tn)."""
+    table = {"y_true": [], "y_pred": [], "site": []}
+    for name, counts in counts_by_site.items():
+        table["y_true"] += np.repeat([1, 1, 0, 0], counts).tolist()
+        table["y_pred"] += np.repeat([1, 0, 1, 0], counts).tolist()
+        table["site"] += [name] * sum(counts)
+    return table

@@ -2,13 +2,13 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 from click.testing import CliRunner
 from helpers import COMMAND, SAMPLES, Known, command, pdf_text, write
+from processes import have_ended, wait_for, with_startup_code
 
 from evalreport import OutputError, evaluate
 from evalreport.cli import commands
@@ -22,13 +22,6 @@ K = Known()
 @pytest.fixture
 def table(tmp_path):
     return write(tmp_path / "p.csv", K.frame())
-
-
-def with_startup(folder, code):
-    """An environment in which every Python process runs this first."""
-    (folder / "site").mkdir()
-    (folder / "site" / "sitecustomize.py").write_text(code)
-    return os.environ | {"PYTHONPATH": os.pathsep.join([str(folder / "site"), *sys.path])}
 
 
 def test_without_an_output_it_prints_the_summary_and_how_the_file_was_read(table):
@@ -151,7 +144,7 @@ def test_config_with_flags_winning_and_paths_from_its_folder(table, tmp_path):
 
 
 def test_without_pango_the_error_says_how_to_get_it_and_html_still_works(table, tmp_path):
-    environment = with_startup(
+    environment = with_startup_code(
         tmp_path, "import cffi\ndef dlopen(*_): raise OSError('no such library')\ncffi.FFI.dlopen = dlopen\n"
     )
     done = command(table, "-o", tmp_path / "r.pdf", "-o", "-", env=environment, status=1)
@@ -160,7 +153,7 @@ def test_without_pango_the_error_says_how_to_get_it_and_html_still_works(table, 
 
 
 def test_without_torch_the_error_gives_the_install_command(tmp_path):
-    environment = with_startup(tmp_path, "import sys\nsys.modules['torch'] = None\n")
+    environment = with_startup_code(tmp_path, "import sys\nsys.modules['torch'] = None\n")
     assert 'pip install ".[torch]"' in command("score", "m.pt", tmp_path, env=environment, status=1).stderr
 
 
@@ -171,22 +164,6 @@ def test_help_loads_no_heavy_library():
     assert "click" in timings and "numpy" not in timings
 
 
-def wait_until(condition):
-    """For longer than a loaded machine could need."""
-    deadline = time.monotonic() + 120
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return outcome
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 @pytest.fixture
 def waiting_for_input(tmp_path):
     """A command that waits to open its input, and its typesetter."""
@@ -195,8 +172,8 @@ def waiting_for_input(tmp_path):
     environment = os.environ | {"TMPDIR": str(tmp_path / "scratch")}
     arguments = [*COMMAND, tmp_path / "p.csv", "-o", tmp_path / "r.pdf"]
     parent = psutil.Popen(arguments, env=environment, stderr=subprocess.PIPE, text=True)
-    wait_until(lambda: list((tmp_path / "scratch").glob("evalreport-*")))
-    yield parent, wait_until(parent.children)
+    wait_for(lambda: list((tmp_path / "scratch").glob("evalreport-*")))
+    yield parent, wait_for(parent.children)
     if parent.poll() is None:
         parent.kill()
     parent.communicate()
@@ -205,12 +182,12 @@ def waiting_for_input(tmp_path):
 def test_the_typesetter_does_not_outlive_a_killed_parent(waiting_for_input, tmp_path):
     parent, children = waiting_for_input
     parent.kill()
-    wait_until(lambda: all(map(has_ended, children)))
+    wait_for(lambda: have_ended(children))
     assert list((tmp_path / "scratch").iterdir()) == []
 
 
 def test_an_error_in_the_typesetter_reaches_the_terminal(table, tmp_path):
-    environment = with_startup(
+    environment = with_startup_code(
         tmp_path, "import pydyf\ndef write(*_, **__): raise KeyError('no ink')\npydyf.PDF.write = write"
     )
     done = subprocess.run([*COMMAND, table, "-o", tmp_path / "r.pdf"], env=environment, capture_output=True, text=True)
@@ -219,7 +196,7 @@ def test_an_error_in_the_typesetter_reaches_the_terminal(table, tmp_path):
 
 
 def test_a_killed_typesetter_is_reported(table, tmp_path):
-    environment = with_startup(tmp_path, "import os, pydyf\npydyf.PDF.write = lambda *_, **__: os._exit(9)")
+    environment = with_startup_code(tmp_path, "import os, pydyf\npydyf.PDF.write = lambda *_, **__: os._exit(9)")
     assert "lays out the PDF stopped" in command(table, "-o", tmp_path / "r.pdf", env=environment, status=1).stderr
 
 

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from helpers import ROOT, SAMPLES, command
+from helpers import ROOT, SAMPLES, command, leaves
 
 import evalreport
 
@@ -16,28 +16,18 @@ def name_of(path):
     return path.relative_to(STORED).as_posix()
 
 
-def leaves(tree, path=()):
-    if isinstance(tree, list):
-        tree = dict(enumerate(tree))
-    if not isinstance(tree, dict):
-        yield path, tree
-        return
-    for key, branch in tree.items():
-        yield from leaves(branch, (*path, key))
-
-
 @pytest.mark.parametrize("path", DOCUMENTS, ids=name_of)
 def test_no_stored_value_is_lost(path, tmp_path):
     evalreport.load(path, show_ids=True).save(tmp_path / "again.json")
-    again = json.loads((tmp_path / "again.json").read_bytes())
-    kept = {tuple("ece" if key == "ece_top_class" else key for key in keys): value for keys, value in leaves(again)}
+    again = leaves(json.loads((tmp_path / "again.json").read_bytes()))
+    kept = {tuple("ece" if key == "ece_top_class" else key for key in keys): value for keys, value in again.items()}
     stored = leaves(json.loads(path.read_bytes()))
-    assert [keys for keys, value in stored if keys[-1] != "format" and kept.get(keys) != value] == []
+    assert [keys for keys, value in stored.items() if keys[-1] != "format" and kept.get(keys) != value] == []
 
 
 @pytest.mark.parametrize("path", DOCUMENTS, ids=name_of)
 def test_a_stored_result_renders(path, tmp_path):
-    evalreport.load(path).save(tmp_path / "report.html")
+    evalreport.load(path).save(tmp_path / "report.html", tmp_path / "report.xlsx")
     assert "<svg" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 

@@ -2,23 +2,18 @@
 
 import numpy as np
 import pytest
-from helpers import write
+from helpers import summary_line, write
 from pytest import approx
 from scipy.special import expit
 from verdicts import contradicts_itself, write_models
 
 from evalreport import UsageError, compare, load
-from evalreport.writers.terminal import summary_text
 
 RNG = np.random.default_rng(0)
 TRUTH = np.arange(600) % 2
 # One ranks well but scores everything high. The other ranks worse, and is centred on 0.5.
 SHARP = expit(2.5 * TRUTH + RNG.standard_normal(600) + 1)
 BLUNT = expit(1.5 * TRUTH + RNG.standard_normal(600) - 0.75)
-
-
-def text(document):
-    return " ".join(summary_text(document).split())
 
 
 @pytest.fixture
@@ -43,14 +38,14 @@ def labelled(tmp_path):
 def test_a_cut_that_nobody_chose_decides_nothing(scored):
     comparison = compare(*scored)
     assert (comparison.verdict.metric, comparison.verdict.leader) == ("roc_auc", "sharp")
-    assert "The metrics disagree" in text(comparison)
-    assert "Accuracy, however, is clearly better for blunt than for sharp" in text(comparison)
+    assert "The metrics disagree" in summary_line(comparison)
+    assert "Accuracy, however, is clearly better for blunt than for sharp" in summary_line(comparison)
 
 
 def test_a_given_cut_decides_and_the_ranking_is_heard(scored):
     comparison = compare(*scored, threshold=0.5)
     assert (comparison.verdict.metric, comparison.verdict.leader) == ("accuracy", "blunt")
-    assert "AUC, however, is clearly better for sharp" in text(comparison)
+    assert "AUC, however, is clearly better for sharp" in summary_line(comparison)
 
 
 @pytest.mark.parametrize(("key", "leader"), [("brier", "blunt"), ("npv", "sharp"), ("recall", "sharp")])
@@ -79,11 +74,11 @@ def test_wrong_usage(scored, options, message):
 def test_a_difference_in_sensitivity_alone_is_told(labelled):
     comparison = compare(labelled(a=range(1, 120, 2), b=range(0, 120, 2)))
     assert comparison.verdict.level_with
-    assert "A clear difference only in: Sensitivity" in text(comparison)
+    assert "A clear difference only in: Sensitivity" in summary_line(comparison)
 
 
 def test_unmet_requirements_are_in_the_verdict(scored):
-    assert "requirements not met" in text(compare(*scored, require="roc_auc>=0.999")).partition("Gets")[0]
+    assert "requirements not met" in summary_line(compare(*scored, require="roc_auc>=0.999")).partition("Gets")[0]
 
 
 def test_the_reference_is_held_to_nothing(scored):

@@ -1,8 +1,7 @@
 """What requirements judge, and when meeting them earns "Good enough"."""
 
-import numpy as np
 import pytest
-from helpers import write
+from helpers import site_columns, summary_line, write
 from pytest import approx
 
 from evalreport import UsageError, evaluate, evaluate_confusion, evaluate_file
@@ -13,16 +12,7 @@ SOUND = (180, 20, 40, 760)
 
 @pytest.fixture
 def sites(tmp_path):
-    def file(**counts_by_site):
-        """Each site is (tp, fn, fp, tn)."""
-        table = {"y_true": [], "y_pred": [], "site": []}
-        for name, counts in counts_by_site.items():
-            table["y_true"] += np.repeat([1, 1, 0, 0], counts).tolist()
-            table["y_pred"] += np.repeat([1, 0, 1, 0], counts).tolist()
-            table["site"] += [name] * sum(counts)
-        return write(tmp_path / "sites.csv", table)
-
-    return file
+    return lambda **counts_by_site: write(tmp_path / "sites.csv", site_columns(**counts_by_site))
 
 
 def reasons(result):
@@ -76,7 +66,7 @@ def test_a_useless_model_does_not_earn_it(matrix, rule, reason):
 def test_a_slice_clearly_beyond_a_limit_withholds_it(sites, rule):
     result = evaluate_file(sites(a=SOUND, b=SOUND, c=(20, 20, 40, 760)), by="site", require=rule)
     assert reasons(result) == ["slice-beyond-limit"]
-    assert "where site is c" in " ".join(summary_text(result).split())
+    assert "where site is c" in summary_line(result)
 
 
 def test_a_slice_that_loses_a_class_withholds_it_under_any_rule(sites):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import Known, findings
+from helpers import Known, findings, site_columns
 from pytest import approx
 from scipy import stats
 from verdicts import FAULTY_SITES, SOUND_SITES, weak_slice_rates
@@ -10,12 +10,7 @@ from evalreport.analysis.gaps import Gap, Share, _hypergeometric_tail
 
 
 def at_sites(group_by_site=False, **sites):
-    """Each site is (tp, fn, fp, tn)."""
-    truth, predicted, site = [], [], []
-    for name, counts in sites.items():
-        truth += np.repeat([1, 1, 0, 0], counts).tolist()
-        predicted += np.repeat([1, 0, 1, 0], counts).tolist()
-        site += [name] * sum(counts)
+    truth, predicted, site = site_columns(**sites).values()
     return evaluate(truth, predicted, by={"site": site}, group=site if group_by_site else None)
 
 

@@ -6,11 +6,11 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import psutil
 import pytest
 from helpers import COMMAND, ROOT, command, pdf_text
+from processes import have_ended, wait_for, with_startup_code
 
 from evalreport.core import parallel
 
@@ -48,36 +48,10 @@ if "--multiprocessing-fork" in sys.orig_argv:
 """
 
 
-def with_startup_code(folder, code):
-    """An environment in which every Python process first runs this code."""
-    (folder / "site").mkdir()
-    (folder / "site" / "sitecustomize.py").write_text(code)
-    paths = filter(None, [str(folder / "site"), os.environ.get("PYTHONPATH")])
-    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
-
-
 def with_default_signals():
     """A child inherits the signals that are ignored here, as under `nohup make test &`."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
-
-
-def have_ended(processes):
-    def has_ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(has_ended, processes))
 
 
 def statuses(folder):

@@ -5,10 +5,9 @@ import re
 import shutil
 
 import numpy as np
-import openpyxl
 import pytest
 from drops import alarms
-from helpers import findings, pdf_text, write
+from helpers import findings, pdf_text, workbook_text, write
 
 import evalreport
 from evalreport import UsageError
@@ -21,10 +20,6 @@ def shown(tmp_path):
     page = (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
     banner = re.search(r'<div class="verdict (\w+)"', page)[1]
     return banner, *re.search(r'</td>\s*<td class="words (\w*)">([^<]*)', page).groups()
-
-
-def workbook_text(path):
-    return " ".join(str(cell) for sheet in openpyxl.load_workbook(path) for row in sheet.values for cell in row)
 
 
 def stored_text(out):

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -104,25 +103,3 @@ def test_models_in_a_config_file(tmp_path, drop, batch):
     assert len(list((tmp_path / "out" / "_history" / "cats").iterdir())) == 2
     with pytest.raises(UsageError, match=r"\[models.dogs\]: unknown key 'truht'"):
         batch(config=write(config, text + 'truht = "gold"\n'))
-
-
-def assert_holds(new, old):
-    """All that the old JSON says is in the new, which may have more fields."""
-    if isinstance(old, dict):
-        for key in old.keys() - {"format"}:
-            is_renamed = key == "ece" and "ece_top_class" in new
-            assert_holds(new["ece_top_class" if is_renamed else key], old[key])
-    elif isinstance(old, list):
-        for new_item, old_item in zip(new, old, strict=True):
-            assert_holds(new_item, old_item)
-    else:
-        assert new == old
-
-
-def test_stored_format_1_opens_whole(tmp_path):
-    stored = Path(__file__).parents[1] / "stored" / "format-1"
-    for name in ("result", "comparison"):
-        document = evalreport.load(stored / f"{name}.json", show_ids=True)
-        document.save(tmp_path / "again.json", tmp_path / "again.html", tmp_path / "again.xlsx")
-        again, original = (json.loads(path.read_bytes()) for path in (tmp_path / "again.json", stored / f"{name}.json"))
-        assert_holds(again, original)

@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import command, findings, pdf_text, write
+from helpers import command, findings, pdf_text, workbook_text, write
 from pytest import approx
 
 import evalreport
@@ -21,8 +21,11 @@ READERS = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parq
 def texts(document, folder):
     """What the JSON, the page and the workbook say."""
     document.save(folder / "r.json", folder / "r.html", folder / "r.xlsx")
-    cells = [cell for sheet in openpyxl.load_workbook(folder / "r.xlsx") for row in sheet.values for cell in row]
-    return [(folder / "r.json").read_text("utf-8"), (folder / "r.html").read_text("utf-8"), str(cells)]
+    return [
+        (folder / "r.json").read_text("utf-8"),
+        (folder / "r.html").read_text("utf-8"),
+        workbook_text(folder / "r.xlsx"),
+    ]
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import leaves
 from pytest import approx
 from sklearn.metrics import precision_recall_curve, roc_curve
 
@@ -33,14 +34,6 @@ def test_sorting_is_numpys_stable_sort(kind, monkeypatch):
     order, ordered = arrays.sorting(scores)
     assert order.tolist() == scores.argsort(kind="stable").tolist()
     assert ordered.tolist() == np.sort(scores).tolist()
-
-
-def leaves(value, path=()):
-    if isinstance(value, list | tuple):
-        value = dict(enumerate(value))
-    if not isinstance(value, dict):
-        return {path: value}
-    return {place: leaf for key, part in value.items() for place, leaf in leaves(part, (*path, key)).items()}
 
 
 @pytest.mark.parametrize("options", [{}, {"weight": "w", "group": "patient"}], ids=["plain", "weights and groups"])

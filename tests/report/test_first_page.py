@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import SAMPLES, write
+from helpers import SAMPLES, summary_line, write
 from msgspec.structs import replace
 from pytest import approx
 
@@ -24,10 +24,6 @@ def block(document, kind):
 
 def figure(document, name):
     return next(figure for figure in report_of(document).figures() if figure.name == name)
-
-
-def text(document):
-    return " ".join(summary_text(document).split())
 
 
 @pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
@@ -78,9 +74,9 @@ def test_with_a_prevalence_page_1_is_about_that_population():
 def test_one_is_called_what_the_headline_calls_it(tmp_path):
     result = evaluate_file(write(tmp_path / "p.csv", {"has_cancer": TRUTH, "score": SCORES}), truth="has_cancer")
     weak_class = next(item for item in block(result, Findings).items if "missed more often" in item.title)
-    assert "Finds 60 of 100 cancer cases" in text(result)
+    assert "Finds 60 of 100 cancer cases" in summary_line(result)
     assert weak_class.title.startswith("“cancer”") and "threshold" in weak_class.action
-    assert "“1”" not in text(result) and "“0”" not in text(result)
+    assert "“1”" not in summary_line(result) and "“0”" not in summary_line(result)
 
 
 def test_two_classes_have_one_curve_and_no_averages():
@@ -96,7 +92,7 @@ def test_two_classes_have_one_curve_and_no_averages():
 
 def test_requirements_are_in_words():
     rules = ["recall.low>=0.4", "recall[*]>0.5 in site", "precision>=75.01%", "support[1]>=50"]
-    shown = text(evaluate(TRUTH, scores=SCORES, by={"site": np.arange(500) % 2}, require=rules))
+    shown = summary_line(evaluate(TRUTH, scores=SCORES, by={"site": np.arange(500) % 2}, require=rules))
     assert "Sensitivity (recall), at the low end of its interval, is at least 40%" in shown
     assert "Sensitivity (recall) of every class is above 50% in every slice by site" in shown
     assert "Precision (PPV) is at least 75.01% 75% (" in shown
@@ -173,4 +169,4 @@ def test_the_verdict_s_line_has_one_colon(lang, colon, require):
 )
 def test_a_metric_that_the_cases_as_a_whole_lack_says_what_to_require_instead(file, key, advice):
     result = evaluate_file(SAMPLES / file, require=f"{key}>=0.5")
-    assert advice in " ".join(summary_text(result).split())
+    assert advice in summary_line(result)
