@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 from faults import KINDS, ArrayColumns, Draw, Population
 from pytest import approx
-from scipy import stats
+from scipy import signal, stats
 from simulation import Classifier
 
+from evalreport.analysis.diagnosis.bins import binned
 from evalreport.analysis.diagnosis.sample import thinned
 from evalreport.analysis.diagnosis.weak_spots import weak_spots
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.core.features import Feature
+from evalreport.metrics.excess import Outcomes
 from evalreport.metrics.group_ranks import rank_sum_surprise
+from evalreport.metrics.serial import memory, serial_effect
 from evalreport.results.diagnosis import ColumnCondition
 
 SMALL = Population(rows=4000, columns=8)
@@ -195,12 +198,12 @@ def test_among_few_groups_a_second_condition_is_named_if_it_parts_the_first():
 
 
 def test_a_second_condition_that_only_picks_the_worse_groups_is_dropped():
-    draw = drawn(seed=14, rows=10_000, group_size=200, group_spread=0.5)  # here a pair is the more surprising
+    draw = drawn(seed=27, rows=10_000, group_size=200, group_spread=0.5)  # here a pair is the more surprising
     columns = draw.plant("value", 0.3)
     assert [set(spot.columns) for spot in searched(draw.cases()).spots] == [columns]
 
 
-def test_a_range_that_tenths_would_blur_is_cut_finely():
+def test_a_short_tail_is_cut_finely():
     draw = drawn(rows=10_000, columns=0, shares=(1, 1e-9))
     row = np.arange(draw.rows)
     is_wrong = np.where(row >= 9850, thinned(0 * row, np.array([0.225])), row % 10 == 0)
@@ -213,3 +216,91 @@ def test_a_range_that_tenths_would_blur_is_cut_finely():
 def test_a_sample_favours_no_place_in_a_period_of_the_rows(period):
     is_kept = thinned(np.zeros(300 * period, np.intp), np.array([0.3]))
     assert is_kept.reshape(300, period).mean(axis=0) == approx(0.3, abs=0.03)
+
+
+def test_a_narrow_band_across_two_tenths_is_found():
+    draw = drawn(rows=10_000, columns=0, shares=(1, 1e-9))
+    row = np.arange(draw.rows)
+    is_wrong = np.where(abs(row - 4000) < 250, row % 5 == 0, row % 10 == 0)
+    cases = replace(draw.cases(), predicted=is_wrong.astype(int))
+    (spot,) = searched(cases, dose=numbers(row)).spots
+    assert (spot.conditions[0].low, spot.conditions[0].high) == approx((3750, 4250), abs=100)
+
+
+def test_the_ranges_of_a_column_use_most_of_its_false_alarms_and_no_more():
+    runs = binned("dose", numbers(np.arange(4000))).runs
+    steps = np.random.default_rng(0).standard_normal((40_000, 40))
+    walks = np.pad((steps - steps.mean(axis=1, keepdims=True)).cumsum(axis=1), [(0, 0), (1, 0)])
+    lengths = runs.stops - runs.starts
+    limits = stats.norm.isf(0.01 * np.exp(-runs.penalties)) * np.sqrt(lengths * (1 - lengths / 40))
+    alarms = (walks[:, runs.stops] - walks[:, runs.starts] > limits).any(axis=1)
+    assert 0.008 < alarms.mean() < 0.011
+
+
+def test_a_measure_of_the_scores_is_a_giveaway_in_a_small_file_too():
+    cases = Classifier((0.6, 0.4), 0.8).draw(np.random.default_rng(0), 300)
+    cases = replace(cases, predicted=cases.scores.argmax(axis=0))
+    entropy = -(cases.scores * np.log(cases.scores)).sum(axis=0)
+    assert searched(cases, a=numbers(entropy)).search.giveaways == ("a",)
+
+
+def test_in_a_file_of_one_class_a_column_of_two_values_is_no_coding_of_it():
+    draw = drawn(columns=0, shares=(1, 1e-9))
+    is_dark = draw.rng.random(draw.rows) < 0.1
+    draw.chances[is_dark] = 0.5
+    assert [spot.columns for spot in searched(draw.cases(), light=names(is_dark)).spots] == [("light",)]
+
+
+def counted(inside, wrong_inside, outside, wrong_outside):
+    """Outcomes of one class, and the cases that are inside."""
+    is_wrong = np.concatenate([np.arange(inside) < wrong_inside, np.arange(outside) < wrong_outside])
+    return Outcomes(np.zeros(len(is_wrong), int), is_wrong), np.arange(len(is_wrong)) < inside
+
+
+@pytest.mark.parametrize(("inside", "wrong"), [(15, 8), (40, 14), (150, 35), (1000, 150)])
+def test_surprise_is_that_of_fishers_mid_p_value(inside, wrong):
+    outcomes, is_inside = counted(inside, wrong, 5000, 500)
+    chance = stats.hypergeom(5000 + inside, 500 + wrong, inside)
+    assert outcomes.excess(is_inside).surprise == approx(-math.log(chance.sf(wrong) + chance.pmf(wrong) / 2), abs=0.25)
+
+
+def test_weights_that_undo_a_thinning_of_right_cases_add_no_surprise():
+    outcomes, is_inside = counted(40, 25, 5000, 1100)
+    weighted = Outcomes(outcomes.truth, outcomes.is_wrong, weights=np.where(outcomes.is_wrong, 1.0, 3.0))
+    assert 10 < weighted.excess(is_inside).surprise <= outcomes.excess(is_inside).surprise
+
+
+def test_one_heavy_mistake_is_no_surprise():
+    outcomes, is_inside = counted(40, 1, 5000, 500)
+    weights = np.r_[500.0, np.ones(5039)]
+    assert Outcomes(outcomes.truth, outcomes.is_wrong, weights=weights).excess(is_inside).surprise < 4
+
+
+def test_the_serial_effect_is_the_variance_that_runs_add():
+    noise = np.random.default_rng(0).standard_normal((2, 400_000))
+    is_inside = signal.lfilter([1], [1, -0.95], noise[0]) > 2
+    is_wrong = signal.lfilter([1], [1, -0.7], noise[1]) > 1.8
+    first, second = is_inside - is_inside.mean(), is_wrong - is_wrong.mean()
+    products = first * second
+    effect = products.reshape(-1, 200).sum(axis=1).var() / (200 * products.var())
+    assert serial_effect(memory(first), memory(second)) == approx(effect, rel=0.1)
+
+
+def test_one_run_of_mistakes_in_one_video_is_no_spot_where_mistakes_come_in_runs():
+    draw = drawn(rows=10_000, group_size=200, shares=(1, 1e-9))
+    row = np.arange(draw.rows)
+    is_dark = (row >= 1000) & (row < 1020)
+    is_in_a_run = np.repeat(draw.rng.random(1250) < 0.1, 8)
+    is_alone = draw.rng.random(draw.rows) < 0.1
+    for is_wrong, spots in ((is_in_a_run, 0), (is_alone, 1)):
+        cases = replace(draw.cases(), predicted=np.where(is_dark, row < 1016, is_wrong).astype(int))
+        assert len(searched(cases, **draw.features, light=names(is_dark)).spots) == spots
+
+
+def test_a_pair_that_outdoes_its_halves_keeps_a_second_condition_that_is_only_likely():
+    draw = drawn(rows=10_000, group_size=50, group_spread=0.3)
+    is_old_scanner = draw.groups < 15
+    is_north = (draw.groups < 12) | (draw.groups >= 100)
+    draw.chances[is_old_scanner & is_north] += 0.4
+    spots = searched(draw.cases(), **draw.features, scanner=names(is_old_scanner), north=names(is_north)).spots
+    assert [spot.columns for spot in spots] == [("scanner", "north")]

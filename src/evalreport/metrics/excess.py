@@ -15,8 +15,8 @@ from msgspec import Struct
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.metrics.estimates import NO_VARIANCE, sum_of_squares
 from evalreport.metrics.group_ranks import GroupRanks, sums_by_group
+from evalreport.metrics.serial import Memory, memory, serial_effect
 
-_CONTINUITY = 0.5  # Yates's: mistakes come whole
 _TINY = 1e-12  # keeps a logarithm finite
 
 
@@ -33,12 +33,11 @@ class Tally(Struct, frozen=True):
 
 
 def surprise(part: Tally, whole: Tally) -> Floats:
-    """Minus the logarithm of the p value, for each part. It is 0 for a part with no excess of mistakes."""
-    mistakes = part.mistakes - _CONTINUITY
+    """Minus the logarithm of about the mid-p value, for each part. It is 0 for a part with no excess of mistakes."""
     expected = part.expected * whole.mistakes / np.maximum(whole.expected, _TINY)
-    inside = _half_deviance(part.cases, mistakes, expected)
-    outside = _half_deviance(whole.cases - part.cases, whole.mistakes - mistakes, whole.mistakes - expected)
-    half_deviance = np.where(mistakes > expected, inside + outside, 0.0)
+    inside = _half_deviance(part.cases, part.mistakes, expected)
+    outside = _half_deviance(whole.cases - part.cases, whole.mistakes - part.mistakes, whole.mistakes - expected)
+    half_deviance = np.where(part.mistakes > expected, inside + outside, 0.0)
     # Mills's bound on the normal tail at the deviance's square root.
     bound: Floats = half_deviance + np.log(np.maximum(4 * math.pi * half_deviance, 1)) / 2
     return bound
@@ -155,16 +154,47 @@ class Outcomes(Struct, frozen=True, dict=True):
             return divided_by(1)
         weights, residual = self._case_weights, self._residuals
         exposure = is_inside - inside_shares[self.truth]
-        as_counts = sum_of_squares(np.sqrt(weights) * exposure * residual)
-        if as_counts < NO_VARIANCE:
+        # Each case's term in the statistic if there is no effect, and its spread about the effect that fits.
+        terms = exposure * residual
+        if sum_of_squares(np.sqrt(weights) * terms) < NO_VARIANCE:
             return divided_by(1)
-        # The statistic's variance with these weights, over what it would be if they counted independent cases.
-        weight_effect = sum_of_squares(weights * exposure * residual) / as_counts
+        leverage = exposure**2
+        spread = terms - leverage * (weights * terms).sum() / (weights * leverage).sum()
+        weight_effect = 1.0
+        if self.weights is not None:
+            # The terms show heavy mistakes, and the spread heavy right cases.
+            weight_effect = max(_weight_effect(weights, terms), _weight_effect(weights, spread))
         if self._group_ranks is None or self.groups is None:
             return divided_by(weight_effect)
-        by_design = divided_by(weight_effect * _group_effect(self.groups, weights, exposure, residual))
+        # Each of the two estimates sees what the other cannot.
+        group_effect = max(1.0, self._group_effect(self.groups, exposure), _sandwich(self.groups, weights * spread))
+        by_design = divided_by(weight_effect * group_effect)
         by_ranks = min(self._group_ranks.surprise(is_inside), divided_by(weight_effect))
         return max(by_design, by_ranks)
+
+    def _group_effect(self, groups: Ints, exposure: Floats) -> float:
+        """A contrast between whole groups is held to no effect at all, so that a few bad groups prove nothing."""
+        group_weights, group_residuals = self._by_group
+        group_exposure = sums_by_group(groups, self._case_weights * exposure) / group_weights
+        residuals = self._case_weights * self._residuals
+        within = exposure - group_exposure[groups]
+        # Within a group, cases may be inside in runs and wrong in runs, as the frames of a video are.
+        variance = sum_of_squares(within * residuals) * serial_effect(memory(within), self._memory_of_mistakes)
+        variance += sum_of_squares(group_exposure * group_residuals)
+        return variance / sum_of_squares(exposure * residuals)
+
+    @cached_property
+    def _memory_of_mistakes(self) -> Memory:
+        """Beyond what their group explains."""
+        group_weights, group_residuals = self._by_group
+        return memory(self._residuals - (group_residuals / group_weights)[self.groups])
+
+    @cached_property
+    def _by_group(self) -> tuple[Floats, Floats]:
+        """Each group's weight, and its mistakes beyond those expected."""
+        assert self.groups is not None
+        weights = np.maximum(sums_by_group(self.groups, self._case_weights), _TINY)
+        return weights, sums_by_group(self.groups, self._case_weights * self._residuals)
 
     @cached_property
     def _case_weights(self) -> Floats:
@@ -184,22 +214,11 @@ class Outcomes(Struct, frozen=True, dict=True):
         return GroupRanks(self.groups, self._case_weights * self._residuals, self._case_weights * deviations)
 
 
-def _group_effect(groups: Ints, weights: Floats, exposure: Floats, residual: Floats) -> float:
-    """The largest of 1 and two sandwich estimates, each of which sees what the other cannot."""
-    influence = weights * exposure * residual
-
-    # A contrast between whole groups is held to no effect at all, so that a few bad groups prove nothing.
-    group_exposure = np.bincount(groups, weights * exposure) / np.maximum(np.bincount(groups, weights), _TINY)
-    between = weights * group_exposure[groups] * residual
-    variance = _sum_of_group_squares(groups, between) + sum_of_squares(influence - between)
-    between_groups = variance / sum_of_squares(influence)
-
-    # Within groups, mistakes may come in runs. That shows as a spread about the fitted effect.
-    leverage = weights * exposure**2
-    centred = influence - leverage * influence.sum() / leverage.sum()
-    within_groups = _sum_of_group_squares(groups, centred) / max(sum_of_squares(centred), NO_VARIANCE)
-    return max(1.0, between_groups, within_groups)
+def _weight_effect(weights: Floats, terms: Floats) -> float:
+    """The variance of the terms' sum with these weights, over what it would be if they counted independent cases."""
+    return sum_of_squares(weights * terms) / max(sum_of_squares(np.sqrt(weights) * terms), NO_VARIANCE)
 
 
-def _sum_of_group_squares(groups: Ints, values: Floats) -> float:
-    return sum_of_squares(sums_by_group(groups, values))
+def _sandwich(groups: Ints, spread: Floats) -> float:
+    """The design effect that many groups show by their spread, in whatever order the rows come."""
+    return sum_of_squares(sums_by_group(groups, spread)) / max(sum_of_squares(spread), NO_VARIANCE)

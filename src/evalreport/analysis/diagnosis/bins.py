@@ -1,4 +1,4 @@
-"""A column cut into a few bins, and the conditions on it that are tried: each a run of neighbouring bins."""
+"""A column cut into bins, and the conditions on it that are tried: each a run of neighbouring bins."""
 
 import math
 from functools import cache
@@ -11,9 +11,15 @@ from msgspec.structs import replace
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.core.features import Feature
 
-_COARSE = np.array([0.03, *np.linspace(0.1, 0.9, 9), 0.97])  # the quantiles at which the search cuts
-_FINE = np.array([0, 0.002, 0.005, *np.linspace(0.01, 0.99, 99), 0.995, 0.998, 1])  # between which a cut is then put
+_MOST_BINS = 40  # wider ones would blur a band that holds a twentieth of the cases
+_FEWEST_BINS = 12
+_CASES_IN_A_BIN = 25  # between those limits
 _MOST_VALUES_UNCUT = 24  # as the hours of a day
+_FINE = np.array([0, 0.002, 0.005, *np.linspace(0.01, 0.99, 99), 0.995, 0.998, 1])  # quantiles around a last cut
+_STEPS_IN_A_RANGE = 3  # at least. Its ends move in steps of 1, 2, 4 or 8 bins: a wide range needs no fine ends
+# Neighbouring ranges share most of their cases, and so many of their false alarms. By Hunter and Worsley's bound, an
+# end that moves by such a step brings about this share of new ones.
+_NEW_ALARMS = 0.75
 _SHARE_FOR_BANDS = 0.25  # of a column's false alarms. A range with one end is simpler, and gets the rest
 
 
@@ -71,7 +77,7 @@ class BinnedColumn(Struct, frozen=True):
 
 
 def binned(column: str, feature: Feature) -> BinnedColumn:
-    """A bin for each name, or for about each tenth of the numbers."""
+    """A bin for each name, or for each of some equal shares of the numbers."""
     is_blank = np.isnan(feature.values)
     if feature.kind == "name":
         blank_bin = len(feature.names)
@@ -79,13 +85,14 @@ def binned(column: str, feature: Feature) -> BinnedColumn:
         return BinnedColumn(column, bins, blank_bin + 1, _single_bins(blank_bin, is_blank.any()), feature.names)
     ordered = np.sort(feature.values[~is_blank])
     cuts = ordered[1:][ordered[1:] > ordered[:-1]]
-    if len(cuts) >= _MOST_VALUES_UNCUT:
-        quantiles = _quantiles(ordered, _COARSE)
-        # A value that fills several tenths, as 0 often does, gets a bin of its own.
+    bin_count = min(max(len(ordered) // _CASES_IN_A_BIN, _FEWEST_BINS), _MOST_BINS)
+    if len(cuts) >= max(bin_count, _MOST_VALUES_UNCUT):
+        quantiles = _quantiles(ordered, np.arange(1, bin_count) / bin_count)
+        # A value that fills several bins, as 0 often does, gets a bin of its own.
         repeated = quantiles[1:][quantiles[1:] == quantiles[:-1]]
         next_values = cuts[np.minimum(cuts.searchsorted(repeated, side="right"), len(cuts) - 1)]
         cuts = np.array(sorted({*quantiles[quantiles > ordered[0]], *next_values}))
-    return _cut(column, feature, cuts)
+    return _cut(column, feature, cuts, _STEPS_IN_A_RANGE)
 
 
 def finely_binned(column: str, feature: Feature) -> BinnedColumn:
@@ -95,7 +102,7 @@ def finely_binned(column: str, feature: Feature) -> BinnedColumn:
     if len(values) > len(_FINE):
         values = np.unique(_quantiles(ordered, _FINE))
     cuts = [_roundest(below, above) for below, above in pairwise(values.tolist())]
-    return _cut(column, feature, np.array(cuts))
+    return _cut(column, feature, np.array(cuts), steps=len(_FINE))
 
 
 def _quantiles(ordered: Floats, shares: Floats) -> Floats:
@@ -115,16 +122,14 @@ def _roundest(below: float, above: float) -> float:
     return above
 
 
-def _cut(column: str, feature: Feature, cuts: Floats) -> BinnedColumn:
+def _cut(column: str, feature: Feature, cuts: Floats, steps: int) -> BinnedColumn:
     is_blank = np.isnan(feature.values)
     # For so few cuts, comparing with each is several times as fast as a binary search.
-    bins = np.zeros(len(is_blank), np.int8)
-    for cut in cuts:
-        bins += (feature.values >= cut).view(np.int8)
+    bins = (feature.values >= cuts[:, None]).view(np.int8).sum(axis=0, dtype=np.int8)
     ranges = len(cuts) + 1
     bins[is_blank] = ranges
     edges = (-math.inf, *cuts.tolist(), math.inf)
-    return BinnedColumn(column, bins, ranges + 1, _ranges(ranges, is_blank.any()), edges=edges)
+    return BinnedColumn(column, bins, ranges + 1, _ranges(ranges, is_blank.any(), steps), edges=edges)
 
 
 def _single_bins(names: int, has_blanks: np.bool_) -> Runs:
@@ -133,15 +138,21 @@ def _single_bins(names: int, has_blanks: np.bool_) -> Runs:
 
 
 @cache
-def _ranges(bins: int, has_blanks: np.bool_) -> Runs:
+def _ranges(bins: int, has_blanks: np.bool_, steps: int) -> Runs:
+    """Each range spans at least so many of the steps by which its ends move, as in Rivera and Walther's scan."""
     starts, stops = np.triu_indices(bins + 1, k=1)
-    is_everything = (starts == 0) & (stops == bins)
+    lengths = stops - starts
+    strides = 2 ** np.log2(np.maximum(lengths // steps, 1)).astype(np.intp)
+    is_tail = (starts == 0) ^ (stops == bins)
+    is_band = (starts > 0) & (stops < bins) & (starts % strides == 0)
+    is_tried = (is_tail | is_band) & (lengths % strides == 0)
+    starts, stops = starts[is_tried], stops[is_tried]
     if has_blanks:
-        starts, stops = np.append(starts, bins), np.append(stops, bins + 1)
-    else:
-        starts, stops = starts[~is_everything], stops[~is_everything]
-    is_band = (starts > 0) & (stops < bins)
+        starts, stops = np.append([0, bins], starts), np.append([bins, bins + 1], stops)
+    ends = ((starts > 0) & (starts < bins)).astype(np.intp) + (stops < bins)
+    is_band = ends == 2
     bands = int(is_band.sum())
     others = len(starts) - bands
     shares = np.where(is_band, _SHARE_FOR_BANDS / max(bands, 1), (1 - _SHARE_FOR_BANDS) / max(others, 1))
-    return Runs(starts, stops, -np.log(shares / shares.sum()))
+    has_neighbours = stops - starts >= steps
+    return Runs(starts, stops, -np.log(shares / shares.sum()) + has_neighbours * ends * math.log(_NEW_ALARMS))

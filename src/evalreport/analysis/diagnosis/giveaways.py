@@ -102,6 +102,8 @@ def _centred_ranks(scores: Floats) -> Floats:
 
 
 def _determines(codes: Ints, target: Ints | Bools) -> bool:
+    if target.min() == target.max():
+        return False  # any column would, in a file of one class
     target_of_code = np.zeros(codes.max() + 1, target.dtype)
     target_of_code[codes] = target
     return bool((target_of_code[codes] == target).all())

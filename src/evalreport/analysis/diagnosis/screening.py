@@ -12,6 +12,7 @@ from evalreport.metrics.excess import Tally, surprise
 
 FEWEST_CASES = 10  # fewer make no pattern, and could point to a person
 _LARGEST_SHARE = 0.85  # of the cases. More are no spot: it is the few others that are easy
+_LEAST_DEVIATIONS = 2  # of a pair's mistakes from those expected. Fewer cannot pass, and are not worth a test
 _ROWS_AT_A_TIME = 1000  # whose bins stay in the processor's cache
 
 
@@ -54,7 +55,11 @@ class Screen:
 
         is_large_enough = (parts.cases >= FEWEST_CASES) & (parts.mistakes >= FEWEST_MISTAKES)
         narrows = (parts.cases < len(places)) & (parts.cases <= _LARGEST_SHARE * len(scope.rows))
-        runs = np.flatnonzero(is_large_enough & narrows & (parts.mistakes > parts.expected))
+        least_excess: Floats | float = 0.0
+        if among is not None:
+            least_variance = np.maximum(parts.expected, 0) * (1 - scope.rough.class_rates.max())
+            least_excess = _LEAST_DEVIATIONS * np.sqrt(least_variance)
+        runs = np.flatnonzero(is_large_enough & narrows & (parts.mistakes > parts.expected + least_excess))
         parts = Tally(parts.cases[runs], parts.mistakes[runs], parts.expected[runs])
         promises = surprise(parts, whole) - self._penalties[runs]
 
@@ -88,5 +93,5 @@ class Screen:
     def _by_run(self, by_bin: Floats) -> Floats:
         running = np.zeros(self._bin_count + 1)
         np.cumsum(by_bin, out=running[1:])
-        sums: Floats = running[self._stops] - running[self._starts]
+        sums: Floats = running.take(self._stops) - running.take(self._starts)
         return sums

@@ -28,10 +28,8 @@ _CLEAR_MARGIN = 20
 _PAIRS_TURNED_ROUND = 3
 # With groups or weights the screen ranks less truly, and this many times the leads are put to the real test.
 _BREADTH_FOR_DESIGNS = 3
-_NEAR_MISS = 2.0  # of surprise; a finer cut seldom adds more
-# Neighbouring hundredths give nearly the same test. By Siegmund's formula for a maximally selected statistic, they
-# raise about three times the false alarms of tenths.
-_FINE_CUT_PENALTY = math.log(3)
+# A pair that outdid every single condition is an alarm either way. Its second condition need only be likelier than not.
+_MARGIN_TO_KEEP = 0.0
 
 
 class Suspect(Struct, frozen=True):
@@ -96,8 +94,6 @@ class SpotFinder:
                 return
             best = self._in_best_scope(ranked[0], all_scopes)
             if best.margin < LEAST_SURPRISE:
-                best = _best_first([best, *self._near_misses([best, *singles[: self._breadth]])])[0]
-            if best.margin < LEAST_SURPRISE:
                 return
             best = self._with_conditions_that_tell(self._sharpened(best))
             best = self._in_best_scope(best, all_scopes)
@@ -110,9 +106,11 @@ class SpotFinder:
 
     def _screened(self, leads: tuple[Lead, ...], scope: Scope) -> Suspect:
         """The same, where the screen has just found the last lead. Without groups or weights, its figure will do."""
-        if not self._is_plain:
-            return self._tested(leads, scope)
-        return self._suspect(leads, scope, leads[-1].promise + leads[-1].penalty)
+        screened = self._suspect(leads, scope, leads[-1].promise + leads[-1].penalty)
+        is_hopeless = screened.margin < 0 and scope.outcomes.weights is None  # groups can only lower it
+        if self._is_plain or is_hopeless:
+            return screened
+        return self._tested(leads, scope)
 
     def _suspect(self, leads: tuple[Lead, ...], scope: Scope, surprise: float) -> Suspect:
         penalty = scope.target.penalty + column_penalty(self._column_count, len(leads))
@@ -166,17 +164,6 @@ class SpotFinder:
             return suspect
         return sharp
 
-    def _near_misses(self, suspects: Sequence[Suspect]) -> Iterator[Suspect]:
-        """Those that may have failed only for being cut at tenths, cut finely, and with the penalty for that."""
-        for suspect in suspects:
-            if suspect.margin < LEAST_SURPRISE - _NEAR_MISS * self._breadth:
-                continue
-            leads = []
-            for lead in suspect.leads:
-                ends = math.isfinite(lead.clause.low) + math.isfinite(lead.clause.high)
-                leads.append(replace(lead, penalty=lead.penalty + ends * _FINE_CUT_PENALTY))
-            yield self._sharpened(self._tested(tuple(leads), suspect.scope))
-
     def _best_range(self, rough: Clause, others: Sequence[Clause], scope: Scope) -> Clause:
         among = None
         if others:
@@ -188,7 +175,7 @@ class SpotFinder:
         return leads[0].clause
 
     def _with_conditions_that_tell(self, suspect: Suspect) -> Suspect:
-        """With a second condition if, and only if, it parts the cases of the first beyond chance.
+        """With a second condition if, and only if, it parts the cases of the first.
 
         Few groups allow only so much surprise, so that of a pair says little of whether it is better than its halves.
         """
@@ -197,7 +184,7 @@ class SpotFinder:
             turned = replace(suspect, leads=(second, first))
             weaker = min(suspect, turned, key=self._margin_of_second)
             half = self._sharpened(self._tested(weaker.leads[:1], suspect.scope))
-            if self._margin_of_second(weaker) >= LEAST_SURPRISE or half.margin < LEAST_SURPRISE:
+            if self._margin_of_second(weaker) >= _MARGIN_TO_KEEP or half.margin < LEAST_SURPRISE:
                 return suspect
             suspect = half
         pair = max(self._partnered(suspect.leads[0], suspect.scope), key=self._margin_of_second, default=None)
