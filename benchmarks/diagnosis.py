@@ -10,12 +10,12 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
+from ceilings import among_groups, among_independent_cases
 from faults import KINDS, Draw, FieldDraw, Population
 from make_predictions import predictions
 from measure import EVALREPORT, HERE, QUIET, WORK, prepare
@@ -51,8 +51,7 @@ STUDIED = {
     "two classes, faults of 15 points": (Population(), 1, RISE / 2),
     "two classes, 100,000 rows": (Population(rows=100_000), 1, RISE),
 } | {name: (population, 1, RISE) for name, population in POPULATIONS.items()}
-# No rule or constant of the search was chosen with these in view.
-HELD_OUT = {
+ALSO_STUDIED = {
     "a good model, with 1 and 3% errors": (Population(error_rates=(0.01, 0.03)), 1, RISE),
     "a poor model, with 25 and 35% errors": (Population(error_rates=(0.25, 0.35)), 1, RISE),
     "3 classes, two faults of 20 points": (Population((0.5, 0.3, 0.2), (0.04, 0.08, 0.12)), 2, 0.2),
@@ -60,6 +59,23 @@ HELD_OUT = {
     "2,500 groups, with weights": (Population(group_size=4, group_spread=0.8, weight_spread=0.5), 1, RISE),
     "200 groups": (Population(group_size=50, group_spread=0.6), 1, RISE),
 }
+# No rule or constant of the search was chosen with these in view.
+HELD_OUT = {
+    "even classes, with 2 and 4% errors": (Population((0.5, 0.5), (0.02, 0.04)), 1, RISE),
+    "a rarer class that is easier, 30 and 20% errors": (Population((0.75, 0.25), (0.3, 0.2)), 1, RISE),
+    "4 classes, two faults of 20 points": (Population((0.4, 0.3, 0.2, 0.1), (0.1, 0.05, 0.09, 0.2)), 2, 0.2),
+    "20 classes": (Population((0.25, 0.21, *(0.03,) * 18), tuple(np.linspace(0.05, 0.3, 20))), 1, RISE),
+    "1,250 groups, with weights": (Population(group_size=8, group_spread=0.7, weight_spread=0.6), 1, RISE),
+    "250 groups, 3 classes": (Population((0.5, 0.3, 0.2), (0.06, 0.1, 0.14), group_size=40, group_spread=0.7), 1, RISE),
+}
+# The populations in which under 95% of the faults are named.
+SHORT = (
+    ("two classes, faults of 15 points", Draw),
+    ("two classes, faults of 15 points", FieldDraw),
+    ("50 groups", Draw),
+    ("50 groups", FieldDraw),
+    ("200 groups", FieldDraw),
+)
 
 
 def share(outcomes):
@@ -84,46 +100,58 @@ def oracle_finds(cases, fault):
 
 
 def faulty(population, rng, index, count=1, rise=RISE, generator=Draw):
-    """A draw with faults in different columns, and those columns. Every second round of kinds is in one class alone."""
+    """A draw with faults in different columns, and those columns."""
     draw = generator(population, rng)
     planted = []
     for number in range(index * count, (index + 1) * count):
-        of_class = None
-        if number // len(KINDS) % 2 and len(population.shares) < MANY:
-            of_class = int(rng.choice([place for place, size in enumerate(population.shares) if size >= 0.2]))
+        of_class = population.scope(number, rng)
         planted.append(draw.plant(KINDS[number % len(KINDS)], rise, of_class, set().union(*planted)))
     return draw, planted
 
 
-def study(settings, generator, files, first_seed):
-    headers = ["alarms on sound files", "faults named", "the oracle finds", "of those, named", "a further spot"]
-    print(f"| population | {' | '.join(headers)} |\n|---|{'--:|' * len(headers)}")
-    for seed, (name, (population, count, rise)) in enumerate(settings.items(), first_seed):
-        rng = np.random.default_rng(seed)
-        tries = files if population.rows == Population.rows else files // 4
-        alarms = [bool(spots_in(generator(population, rng).cases())) for _ in range(tries)]
-        named, findable, further = [], [], []
-        for index in range(tries):
-            draw, planted = faulty(population, rng, index, count, rise, generator)
-            cases = draw.cases()
-            columns = [set(spot.columns) for spot in spots_in(cases)]
-            named += [fault in columns for fault in planted]
-            findable += [oracle_finds(cases, fault) for fault in draw.faults]
-            further.append(len(columns) > count)
-        outcomes = (alarms, named, findable, compress(named, findable), further)
-        print(f"| {name} | {' | '.join(map(share, outcomes))} |", flush=True)
+def trials(setting, generator, files, rng):
+    """Which sound files raise an alarm, which faults are named and found by the oracle, and which files get more."""
+    population, count, rise = setting
+    tries = files if population.rows == Population.rows else files // 4
+    alarms = [bool(spots_in(generator(population, rng).cases())) for _ in range(tries)]
+    named, findable, further = [], [], []
+    for index in range(tries):
+        draw, planted = faulty(population, rng, index, count, rise, generator)
+        cases = draw.cases()
+        columns = [set(spot.columns) for spot in spots_in(cases)]
+        named += [fault in columns for fault in planted]
+        findable += [oracle_finds(cases, fault) for fault in draw.faults]
+        further.append(len(columns) > count)
+    return alarms, named, findable, further
 
 
 def spots(files):
-    study(STUDIED, Draw, files, first_seed=1100)
+    headers = ["alarms on sound files", "faults named", "the oracle finds", "a further spot"]
+    tables = ((STUDIED, Draw, 3100), (STUDIED | ALSO_STUDIED, FieldDraw, 3400), (HELD_OUT, FieldDraw, 3700))
+    pooled = [[] for _ in headers]
+    for settings, generator, first_seed in tables:
+        print(f"| population | {' | '.join(headers)} |\n|---|{'--:|' * len(headers)}")
+        for seed, (name, setting) in enumerate(settings.items(), first_seed):
+            outcomes = trials(setting, generator, files, np.random.default_rng(seed))
+            print(f"| {name} | {' | '.join(map(share, outcomes))} |", flush=True)
+            for so_far, of_population in zip(pooled, outcomes, strict=True):
+                so_far += of_population
+        print()
+    for header, outcomes in zip(headers, pooled, strict=True):
+        print(f"Over all populations, {header}: {share(outcomes)} of {len(outcomes):,}")
 
 
-def field(files):
-    study(STUDIED, FieldDraw, files, first_seed=1400)
-
-
-def unseen(files):
-    study(HELD_OUT, FieldDraw, files, first_seed=1700)
+def ceilings(files):
+    print("| population | generator | no method names more than |\n|---|---|--:|")
+    settings = STUDIED | ALSO_STUDIED | HELD_OUT
+    for seed, (name, generator) in enumerate(SHORT, 4000):
+        population, _, rise = settings[name]
+        rng = np.random.default_rng(seed)
+        if population.group_size > 1:
+            ceiling = among_groups(population, generator, rng, files // 20)
+        else:
+            ceiling = among_independent_cases(population, rise, generator, rng, 3 * files)
+        print(f"| {name} | {'first' if generator is Draw else 'second'} | {ceiling:.1%} |", flush=True)
 
 
 def declines(population, rng, story):
@@ -146,7 +174,7 @@ def declines(population, rng, story):
 def decline(files):
     stories = ("steady", "mix alone", "step", "slope", "one class")
     print(f"| population | {' | '.join(stories)} |\n|---|{'--:|' * len(stories)}")
-    for seed, (name, population) in enumerate(POPULATIONS.items(), 200):
+    for seed, (name, population) in enumerate(POPULATIONS.items(), 2200):
         rng = np.random.default_rng(seed)
         rates = [share([declines(population, rng, story) for _ in range(files)]) for story in stories]
         print(f"| {name} | {' | '.join(rates)} |", flush=True)
@@ -157,7 +185,7 @@ def sliceline(files):
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", WORK / "sliceline"], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", "sliceline[optimized]"], check=True)
-    rng = np.random.default_rng(300)
+    rng = np.random.default_rng(2300)
     count = min(files, 36)
     draws = [faulty(Population(), rng, index) for index in range(count)]
     draws += [(Draw(Population(), rng), []) for _ in range(count)]
@@ -222,10 +250,10 @@ def cost(files):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (spots, field, unseen, decline, sliceline, cost)}
+    parts = {part.__name__: part for part in (spots, ceilings, decline, sliceline, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    parser.add_argument("--files", type=int, default=240, help="of each kind, for each population")
+    parser.add_argument("--files", type=int, default=360, help="of each kind, for each population")
     arguments = parser.parse_args()
     prepare()
     for name in arguments.parts or parts:

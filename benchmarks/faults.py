@@ -9,7 +9,15 @@ from evalreport.core.cases import Cases, Metadata
 from evalreport.core.features import CaseDates, Feature
 from evalreport.core.provenance import Input
 
-KINDS = ("value", "tail", "band", "two values", "value and tail", "two tails")
+FORMS = {
+    "value": ["value"],
+    "tail": ["tail"],
+    "band": ["band"],
+    "two values": ["value", "value"],
+    "value and tail": ["value", "tail"],
+    "two tails": ["tail", "tail"],
+}
+KINDS = tuple(FORMS)
 FIRST_MONDAY = np.datetime64("2026-01-05").astype(int)
 
 
@@ -42,6 +50,18 @@ class Population:
     bad_groups: float = 0.0  # the share of groups that are nearly always wrong
     thinned: float = 1.0  # right cases are kept with this chance, and weighted up
     weight_spread: float = 0.0  # of the logarithm of weights that have nothing to do with the mistakes
+
+    def scopes(self):
+        """The chance that a fault is in each class alone, or in all (`None`). Small classes have none of their own."""
+        large = [place for place, share in enumerate(self.shares) if share >= 0.2]
+        return {None: 0.5 if large else 1.0} | {place: 0.5 / len(large) for place in large}
+
+    def scope(self, number, rng):
+        """The class of a fault with this number. Every second round of kinds is in one class alone."""
+        large = [place for place in self.scopes() if place is not None]
+        if number // len(KINDS) % 2 and large:
+            return int(rng.choice(large))
+        return None
 
 
 @dataclass(frozen=True)
@@ -105,7 +125,8 @@ class Draw:
         forms = (values, np.exp(values), np.round(50 + 15 * values))
         return Feature("number", forms[self.rng.integers(len(forms))])
 
-    def _condition(self, form, taken):
+    def condition(self, form, taken=()):
+        """A column that is not taken, and the rows that meet a value, a tail or a band of it."""
         kind = "name" if form == "value" else "number"
         name = self.rng.choice([name for name, of in self.features.items() if of.kind == kind and name not in taken])
         values = self.features[name].values
@@ -116,18 +137,23 @@ class Draw:
         low, high = np.nanquantile(values, [start, min(start + share, 1)])
         return name, (values >= low) & (values <= high)
 
+    def in_class(self, of_class):
+        return np.full(self.rows, True) if of_class is None else self.truth == of_class
+
+    def fits(self, cases, among):
+        """Whether so many cases among so many are of a fault's size."""
+        return (cases * self.population.thinned >= 100) & (cases / among >= 0.02) & (cases / among <= 0.15)
+
     def plant(self, kind, rise, of_class=None, taken=()):
         """Raises the error rate by `rise` on 2 to 15% of the class's cases, and 100 at least. Gives the columns."""
-        forms = {"two values": ["value"] * 2, "value and tail": ["value", "tail"], "two tails": ["tail"] * 2}
-        in_class = np.full(self.rows, True) if of_class is None else self.truth == of_class
+        in_class = self.in_class(of_class)
         for _ in range(1000):
             chosen, inside = {}, np.full(self.rows, True)
-            for form in forms.get(kind, [kind]):
-                name, holds = self._condition(form, [*taken, *chosen])
+            for form in FORMS[kind]:
+                name, holds = self.condition(form, [*taken, *chosen])
                 chosen[name] = form
                 inside &= holds
-            cases = (inside & in_class).sum()
-            if cases * self.population.thinned >= 100 and 0.02 <= cases / in_class.sum() <= 0.15:
+            if self.fits((inside & in_class).sum(), in_class.sum()):
                 self.chances[inside & in_class] += rise
                 self.faults.append(Fault(chosen, inside, of_class))
                 return set(chosen)
