@@ -43,6 +43,10 @@ def test_a_narrow_pass_is_not_clear():
     ("rule", "message"),
     [
         ("acuracy>=0.5", "Did you mean accuracy"),
+        ("sensitivity>=0.5", r"Did you mean recall\?"),
+        ("Sensitivity_macro>=0.5", "Did you mean recall_macro"),
+        ("PPV[cat]>=0.5", "Did you mean precision"),
+        ("AUC>=0.5", r"Did you mean roc_auc\?"),
         ("accuracy", "in quotes"),
         ("accuracy>=90", "%"),
         ("ece.low<=0.1", "no interval"),

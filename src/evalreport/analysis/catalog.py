@@ -5,10 +5,11 @@ The formulas import nothing, so that a report can be made from a saved result wi
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
+from evalreport.core.errors import nearest
 from evalreport.core.task import Needs, Task
 
 if TYPE_CHECKING:
@@ -452,6 +453,16 @@ COMPARED_OF_LABELS = (
 MAIN_OF_LABELS = (F1_MICRO, F1_MACRO, ROC_AUC_MACRO, AVERAGE_PRECISION_MACRO, SUBSET_ACCURACY)
 # For a part of the cases, such as a slice or a week. A label that it lacks would count as 0 in a macro F1.
 POOLED_OF_LABELS = (F1_MICRO, RECALL_MICRO, PRECISION_MICRO, SUBSET_ACCURACY)
+
+
+# What reports and papers call these. By spelling alone, `sensitivity` is nearest to `specificity` and `ppv` to `npv`.
+_OTHER_NAMES = {"sensitivity": RECALL, "tpr": RECALL, "ppv": PRECISION, "auc": ROC_AUC, "auroc": ROC_AUC}
+
+
+def nearest_metric(name: str, keys: Iterable[str]) -> str:
+    """A sentence that suggests the key that was meant, or nothing."""
+    first_word, separator, rest = name.lower().partition("_")
+    return nearest(_OTHER_NAMES.get(first_word, first_word) + separator + rest, keys)
 
 
 def compared(is_multi_label: bool) -> tuple[str, ...]:

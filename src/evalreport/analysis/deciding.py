@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from evalreport.analysis import catalog
-from evalreport.core.errors import UsageError, nearest
+from evalreport.core.errors import UsageError
 from evalreport.core.options import GateOptions
 from evalreport.results.comparison import Choice, Comparison, Verdict
 from evalreport.results.result import Result
@@ -82,7 +82,7 @@ def _models_without(key: str, results: Mapping[str, Result]) -> list[str]:
 
 def _refuse_unfit_primary(key: str, results: Mapping[str, Result]) -> None:
     if key not in catalog.METRICS:
-        raise UsageError(f"--primary: there is no metric {key}.{nearest(key, catalog.METRICS)}")
+        raise UsageError(f"--primary: there is no metric {key}.{catalog.nearest_metric(key, catalog.METRICS)}")
     spec = catalog.METRICS[key]
     if spec.better is None:
         raise UsageError(f"--primary: {key} is neither better high nor better low, so it cannot decide.")

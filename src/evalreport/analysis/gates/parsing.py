@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from evalreport.analysis.catalog import METRICS, OVER_PRESENT_CLASSES, PER_CLASS
-from evalreport.core.errors import UsageError, nearest
+from evalreport.analysis.catalog import METRICS, OVER_PRESENT_CLASSES, PER_CLASS, nearest_metric
+from evalreport.core.errors import UsageError
 from evalreport.core.options import GateOptions, Options
 from evalreport.results.gates import COUNTS, ROWS, SUPPORT, Gate, Terms
 from evalreport.results.metric import Metric
@@ -153,9 +153,9 @@ def _fault_of(rule: Rule) -> str | None:
     if key in COUNTS:
         return _fault_of_count(rule)
     if rule.of_class is not None and key not in PER_CLASS:
-        return f"there is no per-class metric {key}.{nearest(key, [*PER_CLASS, SUPPORT])}"
+        return f"there is no per-class metric {key}.{nearest_metric(key, [*PER_CLASS, SUPPORT])}"
     if key not in METRICS:
-        return f"there is no metric {key}.{nearest(key, [*METRICS, *COUNTS])}"
+        return f"there is no metric {key}.{nearest_metric(key, [*METRICS, *COUNTS])}"
     spec = METRICS[key]
     if rule.bound != "value" and not spec.has_interval:
         return f"{key} has no interval."
