@@ -58,6 +58,7 @@ def test_the_primary_metric_decides_in_its_own_direction(scored, key, leader):
     ("options", "message"),
     [
         ({"primary": "acuracy"}, "Did you mean accuracy"),
+        ({"primary": "sensitivity"}, "Did you mean recall"),
         ({"primary": "ece"}, "no interval"),
         ({"primary": "calibration_slope"}, "neither"),
         ({"primary": "kappa_linear"}, "not defined for sharp, blunt"),
@@ -124,3 +125,8 @@ def test_p_values_and_intervals_agree_among_several_models(tmp_path):
             gap.p < 0.05 < gap.p_adjusted for gap in comparison.differences["a"]["b"].values() if gap.p
         )
     assert adjustment_mattered
+
+
+def test_a_winner_that_meets_the_requirements_is_not_said_to_fail_them(labelled):
+    comparison = compare(labelled(good=range(10), poor=range(200)), require="accuracy>=0.9")
+    assert "A clear difference; another model falls short" in summary_line(comparison)

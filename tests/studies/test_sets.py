@@ -220,4 +220,4 @@ def test_studies_of_other_tasks_render(tmp_path, outputs):
     method = "vote" if outputs == "labels" else "mean"
     study = evaluate(known.true_names, **given[outputs], sets=row % 2, folds=row % 3, group=row, aggregate=method)
     study.save(*(tmp_path / f"study.{ending}" for ending in ("html", "xlsx", "docx", "md", "csv")))
-    assert "Change from the first set" in (tmp_path / "study.html").read_text(encoding="utf-8")
+    assert "Change from the first test set" in (tmp_path / "study.html").read_text(encoding="utf-8")

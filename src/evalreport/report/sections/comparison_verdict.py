@@ -182,7 +182,10 @@ def _with_requirements(say: Language, comparison: Comparison, outcome: Banner, f
     model = comparison.models[favourite]
     if not comparison.passed:
         tone: Tone = "bad" if not model.passed or outcome.tone == "bad" else "caution"
-        status = say("compare.status_unmet", status=outcome.status)
+        is_anothers_fault = favourite in bound and model.passed
+        status = say(
+            "compare.status_other_unmet" if is_anothers_fault else "compare.status_unmet", status=outcome.status
+        )
         return Banner(tone, status, outcome.headline, say.sentences([outcome.text, _unmet(say, comparison)]))
     sentences = [outcome.text, say("compare.met", models=bound, count=len(bound))]
     if any(gate.reference is not None for gate in model.gates):
