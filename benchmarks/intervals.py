@@ -175,9 +175,8 @@ def too_wide(population, outcomes):
     return [label for label, result in outcomes.items() if result.width > aim]
 
 
-def width_rows(name, population, outcomes, labels):
-    """Each label's width beside the least that any method can have. That holds for a difference too, since a rival
-    can spoil one model alone."""
+def width_rows(name, population, outcomes, labels, are_differences=False):
+    """Each label's width beside the least that any method can have."""
     if not labels:
         return []
 
@@ -187,7 +186,8 @@ def width_rows(name, population, outcomes, labels):
     least = np.full((2, len(labels)), np.nan)
     if isinstance(population, scenarios.Scenario):
         whole = population.true_evaluation()
-        least = [least_widths(population, whole, values_of, donors) for donors in (mislabelled, at_its_worst)]
+        worse = population.worse().true_evaluation() if are_differences else None
+        least = [least_widths(population, whole, values_of, donors, worse) for donors in (mislabelled, at_its_worst)]
     rows = []
     for label, mild, worst in zip(labels, *least, strict=True):
         coverage, width, _, needed = outcomes[label]
@@ -244,7 +244,7 @@ def print_comparisons(chosen, files, detail):
         alarms = false_alarms(population, compared(whole), files, MOST_DOUBLINGS)
         outcomes = differences(population, whole, compared(whole))
         if has_aims(population):
-            wide_rows += width_rows(name, population, outcomes, too_wide(population, outcomes))
+            wide_rows += width_rows(name, population, outcomes, too_wide(population, outcomes), are_differences=True)
         rates = np.array([np.mean(events) for events in alarms.values()])
         every_rate += rates.tolist()
         held, wide = cells(outcomes.values())

@@ -28,6 +28,11 @@ def at_its_worst(rng, cases, spoilt_class, count):
     return np.full(count, cases.scores[spoilt_class].argmin())
 
 
+def as_usual(rng, cases, spoilt_class, count):
+    """Likewise: any of the same class."""
+    return rng.choice(np.flatnonzero(cases.truth == spoilt_class), count)
+
+
 def spoilt_share(scenario, spoilt_class):
     """The largest chance of being spoilt at which the argument holds."""
     units = scenario.groups or sum(scenario.counts)
@@ -51,15 +56,23 @@ def rival(scenario, cases, spoilt_class, donors_of):
     return Evaluation(replace(cases.subset(places), truth=truth))
 
 
-def least_widths(scenario, whole, values_of, donors_of):
+def least_widths(scenario, whole, values_of, donors_of, subtracted=None):
     """For each of the values that `values_of` takes from an evaluation, its gap to the farther of two rivals.
 
-    One spoils the first and largest class, and one the last and smallest.
+    One spoils the first and largest class, and one the last and smallest. For a difference, `subtracted` is the other
+    model's evaluation, and that model does as usual on the spoilt cases.
     """
-    true_values = np.array(values_of(whole))
     if scenario.groups and scenario.groups < LEAST_GROUPS:
-        return np.full(len(true_values), np.nan)
+        return np.full(len(values_of(whole)), np.nan)
+
+    def shift(evaluation, spoilt_class, donors):
+        spoilt = rival(scenario, evaluation.cases, spoilt_class, donors)
+        return np.subtract(values_of(spoilt), values_of(evaluation))
+
     gaps = []
     for spoilt_class in (0, len(scenario.counts) - 1):
-        gaps.append(abs(true_values - values_of(rival(scenario, whole.cases, spoilt_class, donors_of))))
+        gap = shift(whole, spoilt_class, donors_of)
+        if subtracted is not None:
+            gap -= shift(subtracted, spoilt_class, as_usual)
+        gaps.append(abs(gap))
     return np.max(gaps, axis=0)
