@@ -8,9 +8,10 @@ also writes its table and evaluates it. On a CPU, the floor is the time that the
 take at the best rate that the machine reaches.
 """
 
+import io
 import os
 import sys
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 WEIGHTS = WORK / "resnet50.pt"
 TABLE = WORK / "scored.parquet"
 REPEATS = 3
+DIFFERENT_PICTURES = 499  # drawing one takes far longer than scoring it
 
 TEXT_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WORDS = (
@@ -41,21 +43,28 @@ TEXT_SETS = {"sentences": (20, 0.5, 400), "reviews": (40, 0.9, 200), "paragraphs
 MATRIX_SIDE = 2048  # large enough for the best rate
 
 
-def jpegs(count):
+@cache
+def jpeg(seed):
     """ImageNet's usual size, with detail at several scales so that decoding takes as long as a photograph's."""
+    rng = np.random.default_rng(seed)
+    layers = []
+    for side in (3, 12, 150):
+        noise = Image.fromarray(rng.integers(256, size=(side, side, 3), dtype=np.uint8))
+        layers.append(noise.resize((500, 375), Image.Resampling.BICUBIC))
+    pixels = np.average(layers, axis=0, weights=(5, 3, 2)).astype(np.uint8)
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "jpeg", quality=90)
+    return file.getvalue()
+
+
+def jpegs(count):
     folder = WORK / f"jpegs-{count}"
     if folder.exists():
         return folder
-    rng = np.random.default_rng(0)
     for number in range(count):
-        layers = []
-        for side in (3, 12, 150):
-            noise = Image.fromarray(rng.integers(256, size=(side, side, 3), dtype=np.uint8))
-            layers.append(noise.resize((500, 375), Image.Resampling.BICUBIC))
-        pixels = np.average(layers, axis=0, weights=(5, 3, 2)).astype(np.uint8)
         class_folder = folder / str(number % 10)
         class_folder.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(class_folder / f"{number:06d}.jpg", quality=90)
+        (class_folder / f"{number:06d}.jpg").write_bytes(jpeg(number % DIFFERENT_PICTURES))
     return folder
 
 
