@@ -40,7 +40,7 @@ benchmark: .venv/.dev
 	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "evalreport needs Python 3.11 or later: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "evalreport needs Python 3.15 or later: make PYTHON=python3.15")'
 	PYTHON=$(PYTHON) scripts/system-packages.sh venv
 	$(PYTHON) -m venv .venv
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from evalreport import origins, pipeline
 from evalreport.core import config
@@ -18,9 +18,11 @@ from evalreport.results.document import Document
 from evalreport.results.result import Result
 from evalreport.results.sets import SetResults
 from evalreport.results.storage import AnyDocument
-
-if TYPE_CHECKING:
-    from evalreport.batch.records import BatchSummary
+lazy from evalreport.batch import run
+lazy from evalreport.batch.records import BatchSummary
+lazy from evalreport.reading.arrays import read_arrays, read_confusion
+lazy from evalreport.scoring import score_model
+lazy from evalreport.sources.formats import is_saved_result, source_at
 
 TableLike = Any  # a path, or a pandas, Polars or Arrow table
 
@@ -92,8 +94,6 @@ def evaluate(
     >>> result.metrics["accuracy"].value
     0.75
     """
-    from evalreport.reading.arrays import read_arrays
-
     _refuse_table_options(options)
     columns = _slice_columns(by)
     settings: dict[str, Any] = {**options, "classes": classes, "by": list(columns)}
@@ -138,8 +138,6 @@ def evaluate_file(*files: TableLike, **options: Unpack[Keywords]) -> Result | Se
     >>> evaluate_file("samples/screening.csv", group="patient", require="recall>=0.6").passed
     True
     """
-    from evalreport.sources.formats import is_saved_result
-
     given = _tables(files)
     first = given[0]
     is_saved = len(given) == 1 and isinstance(first, Source) and is_saved_result(first)
@@ -153,8 +151,6 @@ def evaluate_file(*files: TableLike, **options: Unpack[Keywords]) -> Result | Se
 
 def _tables(files: Sequence[TableLike]) -> list[Any]:
     """Paths become sources, and data frames stay as they are."""
-    from evalreport.sources.formats import source_at
-
     if not files:
         raise UsageError("Give a table of predictions.")
     given = []
@@ -187,8 +183,6 @@ def evaluate_confusion(matrix: Any, classes: Iterable[Any] | None = None, **opti
     >>> evaluate_confusion([[90, 10], [5, 45]], ["well", "ill"], positive="ill").metrics["recall"].value
     0.9
     """
-    from evalreport.reading.arrays import read_confusion
-
     _refuse_table_options(options)
     parsed = _options(options)
     if parsed.mistakes is not None:
@@ -281,15 +275,14 @@ def score(model: Any, data: Any, /, **options: Unpack[ScoringKeywords]) -> Resul
     >>> score(model, test_loader)  # doctest: +SKIP
     >>> score("best.pt", "data/test", arch="torchvision:resnet50", preprocess="crop:224")  # doctest: +SKIP
     """
-    from evalreport.scoring import score_model
-
     settings = config.merged(options, config.keys_of(Options, ScoringOptions))
     scoring = ScoringOptions.parse(config.take(settings, ScoringOptions))
     return score_model(model, data, scoring, _options(settings))
 
 
+# The return type is quoted, since reading the signature would import all of `batch`.
 @shows_keywords
-def run_batch(*inputs: PathLike, **options: Unpack[BatchKeywords]) -> "BatchSummary":
+def run_batch(*inputs: PathLike, **options: Unpack[BatchKeywords]) -> "BatchSummary":  # noqa: UP037
     """Report on many files, as `evalreport batch` does. A script must call it under `if __name__ == "__main__":`.
 
     Parameters
@@ -308,6 +301,4 @@ def run_batch(*inputs: PathLike, **options: Unpack[BatchKeywords]) -> "BatchSumm
     >>> run_batch("samples/screening.csv", out_dir="reports", format="json").status
     0
     """
-    from evalreport.batch import run
-
     return run([os.fspath(path) for path in inputs], options)

@@ -22,6 +22,8 @@ from evalreport.results.result import Result
 from evalreport.results.sets import SetResults
 from evalreport.results.storage import AnyDocument, from_json
 from evalreport.views import judged, judged_again
+lazy from evalreport.analysis.diagnosis.review import mistakes_table
+lazy from evalreport.writers.mistakes import write_mistakes
 
 OfOneModel = Result | SetResults[Result]
 OfModels = Comparison | SetResults[Comparison]
@@ -107,8 +109,5 @@ def _document(read: StudyCases, options: Options, options_by_model: Mapping[str,
         prepared[key] = prepare(cases, read.tuning_for(key), own_options)
     document = presented(judged(Study(prepared, options), read.roles), options)
     if options.mistakes is not None:
-        from evalreport.analysis.diagnosis.review import mistakes_table
-        from evalreport.writers.mistakes import write_mistakes
-
         write_mistakes(mistakes_table({key: run.cases for key, run in prepared.items()}), options.mistakes)
     return document

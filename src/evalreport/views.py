@@ -17,6 +17,8 @@ from evalreport.results.comparison import Comparison
 from evalreport.results.result import Result
 from evalreport.results.sets import SetResults
 from evalreport.results.storage import AnyDocument, from_json, with_results
+lazy from evalreport.analysis.study_verify import verify_study
+lazy from evalreport.reading.training_log import read_training_log
 
 
 def judged(study: Study, roles: Mapping[str, SetRole]) -> AnyDocument:
@@ -73,15 +75,11 @@ def _result(study: Study, model: str) -> Result:
     if options.verify:
         result = _verified(study, model, result)
     if options.training_log:
-        from evalreport.reading.training_log import read_training_log
-
         result = replace(result, training=read_training_log(options.training_log, options.encoding))
     return result
 
 
 def _verified(study: Study, model: str, result: Result) -> Result:
-    from evalreport.analysis.study_verify import verify_study
-
     verify_study(study.runs(model), result)
     return replace(result, verified=True)
 

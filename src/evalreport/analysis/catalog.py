@@ -87,9 +87,9 @@ class MetricSpec(MetricKind):
 
     formula: Formula | None  # None for a metric of single classes alone, or of stored results alone
     applies: Condition  # to cases of one class each; `OF_LABELS` lists those that apply to several labels
-    of_labels: Callable[["LabelEvaluation"], "Estimate"] | None  # for a metric of several labels alone
-    by_class: Callable[["Measures"], "list[Estimate]"] | None
-    rate: Callable[["Measures"], "Rate"] | None  # of a metric of single classes that comes from their counts
+    of_labels: Callable[[LabelEvaluation], Estimate] | None  # for a metric of several labels alone
+    by_class: Callable[[Measures], list[Estimate]] | None
+    rate: Callable[[Measures], Rate] | None  # of a metric of single classes that comes from their counts
     is_average: bool  # over the classes
     applies_by_class: Condition
     better: Literal["higher", "lower"] | None  # None where the ideal lies inside the range
@@ -105,7 +105,7 @@ METRICS: dict[str, MetricSpec] = {}
 _AVERAGES = {"macro", "micro", "weighted", "ovo"}  # the words that name one in a key
 
 
-def _each_class(rate: Callable[["Measures"], "Rate"]) -> Callable[["Measures"], "list[Estimate]"]:
+def _each_class(rate: Callable[[Measures], Rate]) -> Callable[[Measures], list[Estimate]]:
     return lambda measures: rate(measures).per_class()
 
 
@@ -115,9 +115,9 @@ def _declare(
     formula: Formula | None,
     *,
     applies: Condition = _always,
-    of_labels: Callable[["LabelEvaluation"], "Estimate"] | None = None,
-    by_class: Callable[["Measures"], "list[Estimate]"] | None = None,
-    rate: Callable[["Measures"], "Rate"] | None = None,
+    of_labels: Callable[[LabelEvaluation], Estimate] | None = None,
+    by_class: Callable[[Measures], list[Estimate]] | None = None,
+    rate: Callable[[Measures], Rate] | None = None,
     applies_by_class: Condition = _always,
     better: Literal["higher", "lower"] | None = "higher",
     lowest: float = 0.0,

@@ -78,14 +78,14 @@ class Evaluation(Measures):
         """All the `keys`, with their intervals."""
         return {key: self.metric(key) for key in self.keys}
 
-    def subset(self, rows: Ints, grouped: bool = True) -> "Evaluation":
+    def subset(self, rows: Ints, grouped: bool = True) -> Evaluation:
         """The evaluation of the cases in these places, such as a slice. Unless `grouped`, its rows are independent."""
         bare = replace(self.cases, metadata=Metadata(row_numbers=self.cases.metadata.row_numbers))
         if not grouped:
             bare = replace(bare, groups=None)
         return self._with_cases(bare.subset(rows))
 
-    def keeping(self, keys: Collection[str]) -> "Evaluation":
+    def keeping(self, keys: Collection[str]) -> Evaluation:
         """The same evaluation without its working, and with only these estimates, each of which has every influence."""
         lean = self._with_cases(self.cases)
         lean._estimates = {key: self.estimate(key) for key in self.keys if key in keys}
@@ -96,7 +96,7 @@ class Evaluation(Measures):
         """How many rows it takes to tell as much about accuracy as one independent row."""
         return max(1.0, self.cases.rows / effective_size(self.estimate(ACCURACY)))
 
-    def _with_cases(self, cases: Cases) -> "Evaluation":
+    def _with_cases(self, cases: Cases) -> Evaluation:
         return Evaluation(cases, self.options, self.sampling.paired)
 
     def _formula(self, key: str) -> Estimate:

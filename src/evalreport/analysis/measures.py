@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,10 +15,8 @@ from evalreport.metrics.ranking import Areas, roc_of_classes
 from evalreport.metrics.rates import Rates
 from evalreport.metrics.sampling import Sampling
 
-Given = TypeVar("Given")
 
-
-def _given(value: Given | None) -> Given:
+def _given[Given](value: Given | None) -> Given:
     assert value is not None, "a metric or a rule uses more than it declares that it needs"
     return value
 

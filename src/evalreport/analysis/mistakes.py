@@ -87,7 +87,7 @@ def _kept_of_each(sizes: Ints, truths: Ints) -> Ints:
     if np.minimum(sizes, _FEWEST_IN_A_CELL).sum() > _MOST_IN_ALL_CELLS:
         sizes = sizes * _is_among_largest_of_its_row(sizes, truths)
     caps = range(1, MISTAKES_IN_A_CELL + 1)
-    cap = bisect_right(caps, _MOST_IN_ALL_CELLS, key=lambda cap: np.minimum(sizes, cap).sum())
+    cap = bisect_right(caps, _MOST_IN_ALL_CELLS, key=lambda cap: int(np.minimum(sizes, cap).sum()))
     return np.minimum(sizes, max(cap, 1))
 
 

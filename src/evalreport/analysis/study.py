@@ -32,7 +32,7 @@ class Study:
         self._fold_contrasts: dict[tuple[str, str], FoldContrast | None] = {}
         self._fold_evaluations: dict[tuple[str, str, bytes], list[Evaluation]] = {}
 
-    def within(self, test_set: str, options: Options) -> "Study":
+    def within(self, test_set: str, options: Options) -> Study:
         """The study of one set alone, under options of its own."""
         of_set = {replace(key, test_set=""): cases for key, cases in self._prepared.items() if key.test_set == test_set}
         return Study(of_set, options)

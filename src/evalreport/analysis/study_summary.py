@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalreport.analysis import catalog, curves, folds, gates
-from evalreport.analysis.diagnosis import diagnosed, timeline_of
+from evalreport.analysis.diagnosis.summary import diagnosed, timeline_of
 from evalreport.analysis.evaluation import Evaluation
 from evalreport.analysis.multilabel import summary as multilabel
 from evalreport.analysis.multilabel.evaluation import LabelEvaluation, evaluation_of

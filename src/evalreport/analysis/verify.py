@@ -39,7 +39,7 @@ def verify(cases: Cases, result: Result) -> None:
         raise EvalReportError("--verify failed, which is a fault in evalreport:\n" + "\n".join(faults[:_FAULTS_SHOWN]))
 
 
-def _pairs(result: Result, reference: "_Reference") -> Iterator[tuple[str, float, float]]:
+def _pairs(result: Result, reference: _Reference) -> Iterator[tuple[str, float, float]]:
     """Each defined value of the result, with its label and its reference."""
     for key, metric in result.metrics.items():
         if metric.value is not None:

@@ -27,7 +27,7 @@ class InputFile:
     modified_ns: int
 
     @classmethod
-    def at(cls, path: Path) -> "InputFile":
+    def at(cls, path: Path) -> InputFile:
         """Raises an InputError for anything but a plain file. Opening a pipe, for one, could wait for ever."""
         named = private(str(path), stand_in=Source.printable_name(path.name))
         try:

@@ -48,7 +48,7 @@ def mark_unfinished(store: Store, say: Language, status: int) -> None:
 def _stored_summary(store: Store) -> BatchSummary | None:
     try:
         return msgspec.json.decode((store.folder / SUMMARY).read_bytes(), type=BatchSummary)
-    except (msgspec.DecodeError, OSError):
+    except msgspec.DecodeError, OSError:
         return None
 
 

@@ -43,7 +43,7 @@ def bears_our_mark(content: bytes) -> bool:
         if content.startswith(b"%PDF"):
             streams = (content[match.end() :] for match in _PDF_OBJECTS.finditer(content))
             return any(_PDF_MARK in zlib.decompressobj().decompress(stream) for stream in streams)
-    except (zipfile.BadZipFile, KeyError, zlib.error):
+    except zipfile.BadZipFile, KeyError, zlib.error:
         return False
     return (
         content.removeprefix(codecs.BOM_UTF8).startswith(_CSV_STARTS)

@@ -85,7 +85,7 @@ def out_dir_of(given: Mapping[str, Any]) -> Path | None:
             wanted = {key: value for key, value in table.items() if key in ("out_dir", "out-dir")}
             out_dir = config.checked(wanted, config.keys_of(BatchOptions), Path(given["config"])).get("out_dir")
         return BatchOptions.parse({"out_dir": out_dir}).out_dir
-    except (EvalReportError, ValueError):
+    except EvalReportError, ValueError:
         return None
 
 

@@ -50,7 +50,7 @@ class Glance(Struct, frozen=True):
     basis: Basis | None = None
 
     @classmethod
-    def of(cls, result: Result) -> "Glance":
+    def of(cls, result: Result) -> Glance:
         return cls(**{name: getattr(result, name) for name in cls.__struct_fields__})
 
     @property

@@ -20,6 +20,10 @@ from evalreport.results.sets import SetResults
 from evalreport.results.storage import AnyDocument, from_json, results_in, to_json
 from evalreport.results.study import Parts
 from evalreport.version import __version__
+lazy from evalreport import pipeline
+lazy from evalreport.report.presentation import presented
+lazy from evalreport.report.sections.verdict import banner
+lazy from evalreport.writers.documents import Renderer
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,7 @@ class Kept:
     has_caution: bool
 
     @classmethod
-    def of(cls, result: Result) -> "Kept":
-        from evalreport.report.sections.verdict import banner
-
+    def of(cls, result: Result) -> Kept:
         return cls(_without_curves(result), banner(Language(), result).tone == "caution")
 
 
@@ -55,7 +57,7 @@ class Evaluate:
     pasts: Mapping[str, Past]  # by set; one that is not there has no history
     version: str = __version__
 
-    def travelling(self) -> "Evaluate":
+    def travelling(self) -> Evaluate:
         """With every file as bytes, for a worker that has no access to this disk."""
         side_files = {name: source.loaded() for name, source in self.options.sources().items()}
         options = replace(self.options, **side_files)  # type: ignore[arg-type]
@@ -72,8 +74,6 @@ class Evaluate:
 
     def _evaluated(self) -> tuple[Result | SetResults[Result], dict[str, bytes]]:
         """The document and, by its format, the table of --mistakes. That is written apart, to come back as bytes."""
-        from evalreport import pipeline
-
         options = replace(self.options, rename=(), mistakes=None)
         form = next((form for form in self.formats if form.startswith(MISTAKES)), None)
         if form is None:
@@ -105,7 +105,7 @@ class MarkOutdated:
     date: str
     version: str = __version__
 
-    def travelling(self) -> "MarkOutdated":
+    def travelling(self) -> MarkOutdated:
         return replace(self, source=self.source.loaded())
 
     def run(self) -> Done:
@@ -153,8 +153,6 @@ def unexpected(file: str, error: BaseException) -> EvalReportError:
 
 def _renamed(document: AnyDocument, rename: Pairs) -> AnyDocument:
     """One --rename serves inputs with different classes, so each takes the pairs that name one of its own."""
-    from evalreport.report.presentation import presented
-
     first = results_in(document)[0]
     own_pairs = tuple((old, new) for old, new in rename if first.class_called(old))
     # Ids have been withheld already, unless they were asked for.
@@ -162,8 +160,6 @@ def _renamed(document: AnyDocument, rename: Pairs) -> AnyDocument:
 
 
 def _rendered(document: AnyDocument, formats: tuple[str, ...]) -> dict[str, bytes]:
-    from evalreport.writers.documents import Renderer
-
     renderer = Renderer(document)
     return {form: renderer.render(form) for form in formats}
 

@@ -34,14 +34,14 @@ class Snapshot:
     metrics: dict[str, Metric]
 
     @classmethod
-    def of(cls, glance: Glance, date: str) -> "Snapshot":
+    def of(cls, glance: Glance, date: str) -> Snapshot:
         """Those of the watched metrics that have an interval."""
         measured = {key: metric for key, metric in glance.metrics.items() if metric.low is not None}
         keys = _WATCHED if measured.keys() & _WATCHED else _WATCHED_OTHERWISE
         metrics = {key: measured[key] for key in keys if key in measured}
         return cls(date, glance.input.rows, glance.level, metrics)
 
-    def measured(self, key: str) -> "_Level | None":
+    def measured(self, key: str) -> _Level | None:
         """None where the metric has no value or no interval."""
         metric = self.metrics.get(key, Metric(None))
         reach = Reach.of(metric, self.level)
@@ -59,12 +59,12 @@ class _Level:
     date: str
 
     @classmethod
-    def mean(cls, levels: Sequence["_Level"]) -> "_Level":
+    def mean(cls, levels: Sequence[_Level]) -> _Level:
         down = math.hypot(*(level.reach.down for level in levels)) / len(levels)
         up = math.hypot(*(level.reach.up for level in levels)) / len(levels)
         return cls(fmean(level.value for level in levels), Reach(down, up), levels[-1].date)
 
-    def is_clearly_above(self, other: "_Level", false_alarms: float) -> bool:
+    def is_clearly_above(self, other: _Level, false_alarms: float) -> bool:
         return self.value - other.value > chance_gap(self.reach, other.reach, false_alarms)
 
 

@@ -113,7 +113,7 @@ class LocalWorkers:
         assert name is not None
         try:
             answer = worker.connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._workers.remove(worker)
             worker.stop()
             if worker.has_taken_task:
@@ -148,7 +148,7 @@ def _serve(connection: Connection, scratch: str) -> None:
             gc.collect()
             if not gc.get_freeze_count():
                 gc.freeze()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         shutil.rmtree(scratch, ignore_errors=True)  # the batch was killed
         os._exit(1)
 
@@ -159,7 +159,7 @@ def _do_without_a_home(scratch: str) -> None:
     try:
         cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         is_writable = os.access(cache if cache.exists() else cache.parent, os.W_OK | os.X_OK)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         is_writable = False
     if not is_writable:
         os.environ["XDG_CACHE_HOME"] = scratch  # for Fontconfig

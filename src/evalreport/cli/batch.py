@@ -5,6 +5,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
+lazy from evalreport.batch import run
+
 _STOP_SIGNALS = ("SIGTERM", "SIGHUP")
 _KILLED_BY_SIGNAL = 128  # plus its number is the status that a shell reports
 
@@ -12,8 +14,6 @@ _KILLED_BY_SIGNAL = 128  # plus its number is the status that a shell reports
 def run_batch_command(inputs: Sequence[str], given: Mapping[str, Any]) -> NoReturn:
     """Runs a batch, and exits with its status."""
     _clean_up_when_stopped()
-    from evalreport.batch import run
-
     sys.exit(run(inputs, given, show_progress=True).status)
 
 

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -18,9 +18,10 @@ from evalreport.core.config import Settings
 from evalreport.core.errors import EvalReportError
 from evalreport.core.options import BatchOptions, Options, OutputOptions, ScoringOptions
 from evalreport.version import __version__
-
-if TYPE_CHECKING:
-    from evalreport.results.storage import AnyDocument
+lazy from evalreport import api
+lazy from evalreport.results.storage import AnyDocument
+lazy from evalreport.sources.formats import is_saved_result, source_at
+lazy from evalreport.sources.parts import table_paths
 
 _REPORT_OPTIONS = (OutputOptions, Options)
 _SCORE_OPTIONS = (ScoringOptions, OutputOptions, Options)
@@ -66,8 +67,6 @@ def _expanded(files: Sequence[str]) -> list[str]:
 
 def _with_parts(inputs: Sequence[str]) -> list[str]:
     """A folder stands for its tables, none of which an output may replace."""
-    from evalreport.sources.parts import table_paths
-
     folders = filter(Path.is_dir, map(Path, inputs))
     return [*inputs, *(str(path) for folder in folders for path in table_paths(folder))]
 
@@ -106,12 +105,8 @@ def report(files: tuple[str, ...], **flags: Any) -> None:
     """
     inputs = _expanded(files)
 
-    def evaluate(settings: Settings) -> "AnyDocument":
-        from evalreport import api
-
+    def evaluate(settings: Settings) -> AnyDocument:
         with without_pandas():
-            from evalreport.sources.formats import is_saved_result, source_at
-
             sources: list[Any] = list(map(source_at, inputs))
             if len(sources) == 1 and is_saved_result(sources[0]):
                 return api.load(sources[0], **settings)
@@ -135,9 +130,7 @@ def compare(files: tuple[str, ...], **flags: Any) -> None:
     """
     inputs = _expanded(files)
 
-    def evaluate(settings: Settings) -> "AnyDocument":
-        from evalreport import api
-
+    def evaluate(settings: Settings) -> AnyDocument:
         with without_pandas():
             return api.compare(*inputs, **settings)
 
@@ -161,9 +154,7 @@ def score(model: str, data: str, **flags: Any) -> None:
     in a .npz or .pt file; or data.py:dataset.
     """
 
-    def evaluate(settings: Settings) -> "AnyDocument":
-        from evalreport import api
-
+    def evaluate(settings: Settings) -> AnyDocument:
         return api.score(model, data, **settings)
 
     deliver(evaluate, [model, data], given_flags(flags), _SCORE_OPTIONS)

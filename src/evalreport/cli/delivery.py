@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evalreport.cli.preloading import preloading_writers
 from evalreport.cli.status import status_line
@@ -14,16 +14,17 @@ from evalreport.core.errors import GATE_FAILED
 from evalreport.core.files import refuse_overwriting
 from evalreport.core.formats import format_of
 from evalreport.core.options import OptionSet, OutputOptions, ScoringOptions
-
-if TYPE_CHECKING:
-    from evalreport.results.storage import AnyDocument
-    from evalreport.writers.typesetting import Typesetter
+lazy from evalreport.cli.typesetter import typesetter_process
+lazy from evalreport.results.storage import AnyDocument
+lazy from evalreport.writers import terminal
+lazy from evalreport.writers.documents import Renderer
+lazy from evalreport.writers.typesetting import Typesetter, typeset
 
 _STANDARD_OUTPUT = "-"
 
 
 def deliver(
-    evaluate: Callable[[config.Settings], "AnyDocument"],
+    evaluate: Callable[[config.Settings], AnyDocument],
     inputs: Sequence[str],
     given: dict[str, Any],
     option_sets: Sequence[type[OptionSet]],
@@ -45,12 +46,8 @@ def deliver(
         with preloading:
             document = evaluate(settings)
         progress.begin("Step 3 of 3: writing")
-        from evalreport.writers.documents import Renderer
-
         renderer = Renderer(document, typesetter)
         renderer.save(paths, wanted.figures)
-
-    from evalreport.writers import terminal
 
     written = [*paths, *filter(None, [wanted.figures, settings.get("mistakes")])]
     if _STANDARD_OUTPUT in wanted.output:
@@ -76,11 +73,7 @@ def _refuse_losing_inputs(
     refuse_overwriting(outputs, [*inputs, *side_inputs])
 
 
-def _typesetter(is_needed: bool) -> AbstractContextManager["Typesetter"]:
+def _typesetter(is_needed: bool) -> AbstractContextManager[Typesetter]:
     if is_needed:
-        from evalreport.cli.typesetter import typesetter_process
-
         return typesetter_process()
-    from evalreport.writers.typesetting import typeset
-
     return nullcontext(typeset)

@@ -5,6 +5,9 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+lazy from evalreport.writers.documents import writer_of
+lazy from evalreport.writers.html import compile_templates
+
 
 @contextmanager
 def preloading_writers(format_names: Sequence[str]) -> Iterator[None]:
@@ -20,13 +23,9 @@ def preloading_writers(format_names: Sequence[str]) -> Iterator[None]:
 def _preload(format_names: Sequence[str]) -> None:
     """Whatever fails here fails again when it is needed, and is raised then."""
     with suppress(Exception):
-        from evalreport.writers.documents import writer_of
-
         for name in format_names:
             writer_of(name)
         if "pdf" in format_names or "html" in format_names:
-            from evalreport.writers.html import compile_templates
-
             compile_templates()
         # For a PDF, matplotlib is loaded at no cost later, while the second process lays out the pages.
         if "html" in format_names:

@@ -9,18 +9,15 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.queues import Queue
-from typing import TYPE_CHECKING
 
 from evalreport.cli.tuning import hide_compiler
 from evalreport.core.errors import OutputError
 from evalreport.core.worker_process import serve_parent
 from evalreport.writers.scratch import explaining_scratch_errors
 from evalreport.writers.typesetting import Draw, Typesetter, typeset
+lazy from evalreport.writers.drawings import Drawing
 
-if TYPE_CHECKING:
-    from evalreport.writers.drawings import Drawing
-
-_drawings: "Queue[Sequence[Drawing]]"  # in the second process: the figures, once the first has drawn them
+_drawings: Queue[Sequence[Drawing]]  # in the second process: the figures, once the first has drawn them
 
 
 @contextmanager
@@ -54,7 +51,7 @@ def typesetter_process() -> Iterator[Typesetter]:
             raise
 
 
-def _start(scratch: str, drawings: "Queue[Sequence[Drawing]]") -> None:
+def _start(scratch: str, drawings: Queue[Sequence[Drawing]]) -> None:
     global _drawings
     _drawings = drawings
     serve_parent(scratch)

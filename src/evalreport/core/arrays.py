@@ -58,7 +58,8 @@ def slope_type(count: int) -> type[np.floating]:
 
 def gathered(table: NDArray[Any], places: Ints) -> NDArray[Any]:
     """`table[places]` for places that cannot be out of range. Unchecked, a long table gives them in 60% of the time."""
-    return table.take(places, mode="wrap")
+    values: NDArray[Any] = table.take(places, mode="wrap")
+    return values
 
 
 def looked_up(table: NDArray[Any], codes: Ints) -> NDArray[Any]:
@@ -117,7 +118,8 @@ def score_in_block(scores: Floats, labels: Ints, block: slice) -> Floats:
     """`score_of`, for one block of the cases."""
     places = labels[block] * np.intp(scores.shape[1])
     places += np.arange(block.start, block.stop)
-    return scores.ravel().take(places)
+    own: Floats = scores.ravel().take(places)
+    return own
 
 
 def sort_in_place(values: NDArray[Any]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol, Self, TypeVar, overload
+from typing import Any, Literal, Protocol, Self, overload
 
 import numpy as np
 from msgspec import structs
@@ -17,7 +17,6 @@ from evalreport.core.scales import Precision
 from evalreport.core.task import Task
 
 ScoreKind = Literal["probability", "unnormalised", "raw"]
-Array = TypeVar("Array", bound=NDArray[Any])
 
 
 class Texts(Protocol):
@@ -41,7 +40,7 @@ class Categories:
     codes: Ints
     names: tuple[str, ...]
 
-    def subset(self, rows: Ints) -> "Categories":
+    def subset(self, rows: Ints) -> Categories:
         codes = self.codes[rows]
         present = np.flatnonzero(np.bincount(codes))
         return Categories(renumbered(codes), tuple(self.names[index] for index in present))
@@ -76,9 +75,6 @@ class NumberedRows:
         return f" of {self.files.names[self.files.codes[place]]}"
 
 
-Subsettable = TypeVar("Subsettable", Texts, Categories, CaseDates, OwnColumns)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Metadata(NumberedRows):
     """What is known of each case beside its truth and the model's output. No metric depends on it."""
@@ -92,7 +88,7 @@ class Metadata(NumberedRows):
     dates: CaseDates | None = None
     own_columns: OwnColumns | None = None
 
-    def subset(self, rows: Ints) -> "Metadata":
+    def subset(self, rows: Ints) -> Metadata:
         return Metadata(
             row_numbers=self.row_numbers[rows],
             files=_part(self.files, rows),
@@ -194,20 +190,20 @@ class Cases:
         return replace(self, input=structs.replace(self.input, notes=(*self.input.notes, *notes)))
 
 
-SomeCases = TypeVar("SomeCases", bound=Cases)
-
-
-def _part(column: Subsettable | None, rows: Ints) -> Subsettable | None:
+def _part[Subsettable: (Texts, Categories, CaseDates, OwnColumns)](
+    column: Subsettable | None, rows: Ints
+) -> Subsettable | None:
     if column is None:
         return None
     return column.subset(rows)
 
 
 @overload
-def _taken(values: Array, rows: Ints) -> Array: ...
+def _taken[Array: NDArray[Any]](values: Array, rows: Ints) -> Array: ...
 @overload
 def _taken(values: None, rows: Ints) -> None: ...
 def _taken(values: NDArray[Any] | None, rows: Ints) -> NDArray[Any] | None:
     if values is None:
         return None
-    return values.take(rows, axis=-1)
+    taken: NDArray[Any] = values.take(rows, axis=-1)
+    return taken

@@ -26,7 +26,7 @@ class CaseDates:
     days: Floats  # since 1970; NaN where the cell is blank
     every: str | None = None  # the length of a period, where the user chose one
 
-    def subset(self, rows: Ints) -> "CaseDates":
+    def subset(self, rows: Ints) -> CaseDates:
         """The dates of the cases in these places."""
         return replace(self, days=self.days[rows])
 

@@ -27,7 +27,7 @@ class Source:
     content: Path | bytes = field(repr=False)
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str]) -> "Source":
+    def at(cls, path: str | os.PathLike[str]) -> Source:
         """The file at a path, which is not opened yet."""
         return cls(cls.printable_name(Path(path).name), Path(path))
 
@@ -65,7 +65,7 @@ class Source:
         with self.open() as stream:
             return stream.read()
 
-    def loaded(self) -> "Source":
+    def loaded(self) -> Source:
         """The same file as bytes."""
         return Source(self.name, self.read())
 

@@ -48,7 +48,7 @@ class ImageFolder:
             target = path.resolve()
             if target.is_relative_to(self._root) and target.is_file():
                 return target
-        except (OSError, ValueError, RuntimeError):
+        except OSError, ValueError, RuntimeError:
             pass  # a name that is too long, holds a null, or is a loop of links
         return None
 

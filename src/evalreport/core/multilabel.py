@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array, hstack
 
 from evalreport.core.arrays import Bools, Floats, Ints
 from evalreport.core.cases import Cases, Metadata
@@ -20,15 +21,11 @@ _CODE_LIMIT = 2**48  # sums of so large numbers do not meet by chance, and those
 
 def label_matrix(labels: Ints, cases: Ints, shape: tuple[int, int]) -> LabelMatrix:
     """The matrix in which each of these cases has the label beside it."""
-    from scipy.sparse import csr_array
-
     return csr_array((np.ones(len(labels), bool), (labels, cases)), shape=shape)
 
 
 def matrix_of_cases(by_label: Sequence[Ints], rows: int) -> LabelMatrix:
     """The matrix in which each label is had by the cases in those places, which must rise."""
-    from scipy.sparse import csr_array
-
     ends = np.cumsum([0, *map(len, by_label)])
     return csr_array((np.ones(ends[-1], bool), np.concatenate(by_label), ends), shape=(len(by_label), rows))
 
@@ -123,8 +120,6 @@ class LabelCases(Cases):
 
 def one_after_another(parts: Sequence[LabelCases]) -> LabelCases:
     """The same cases several times over, each time with another part's outputs, as independent rows."""
-    from scipy.sparse import hstack
-
     first = parts[0]
     bare = replace(first, groups=None, metadata=Metadata(row_numbers=first.metadata.row_numbers))
     outputs: dict[str, Any] = dict.fromkeys(["scores", "ranks", "predicted_labels"])

@@ -9,10 +9,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Mapped = TypeVar("Mapped")
+from typing import Any
 
 # From here on, a task's arrays are too large to hold for several at once, so the threads share each task's blocks.
 LONG_COLUMN = 4_000_000
@@ -55,7 +52,9 @@ def cpu_quotas(root: Path = Path("/")) -> Iterator[float]:
                     yield int(quota) / int(period)
 
 
-def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: int, ahead: int = 0) -> Iterator[Mapped]:
+def map_ahead[Item, Mapped](
+    task: Callable[[Item], Mapped], items: Iterable[Item], threads: int, ahead: int = 0
+) -> Iterator[Mapped]:
     """`map` on threads, in order. A task waits for each thread, and `ahead` more, so that few outcomes are held."""
     with _pool(threads) as pool:
         running: deque[Future[Mapped]] = deque()
@@ -67,7 +66,7 @@ def map_ahead(task: Callable[[Item], Mapped], items: Iterable[Item], threads: in
             yield running.popleft().result()
 
 
-def map_columns(
+def map_columns[Item, Mapped](
     task: Callable[[Item], Mapped], items: Iterable[Item], rows: int, has_short_steps: bool = False
 ) -> Iterator[Mapped]:
     """`map` over columns of this many rows, on threads where that pays."""
@@ -76,14 +75,14 @@ def map_columns(
     return map_ahead(task, items, free_threads())
 
 
-def map_blocks(task: Callable[[Item], Mapped], blocks: Sequence[Item]) -> Iterator[Mapped]:
+def map_blocks[Item, Mapped](task: Callable[[Item], Mapped], blocks: Sequence[Item]) -> Iterator[Mapped]:
     """`map` over blocks of rows, on threads where there are enough of them."""
     if len(blocks) < _FEWEST_SHARED_BLOCKS or free_threads() == 1:
         return map(task, blocks)
     return map_ahead(task, blocks, free_threads(), _BLOCKS_AHEAD)
 
 
-def for_blocks(task: Callable[[Item], None], blocks: Sequence[Item]) -> None:
+def for_blocks[Item](task: Callable[[Item], None], blocks: Sequence[Item]) -> None:
     """Does a task for each block, in any order. Each must write only to its own block's places."""
     waiting = iter(blocks)
 
@@ -111,7 +110,7 @@ def side_by_side(rows: int, has_short_steps: bool = False) -> Iterator[Executor]
         yield pool
 
 
-def both(first: Callable[[], Item], second: Callable[[], Mapped], rows: int) -> tuple[Item, Mapped]:
+def both[Item, Mapped](first: Callable[[], Item], second: Callable[[], Mapped], rows: int) -> tuple[Item, Mapped]:
     """What two tasks on this many rows give."""
     with side_by_side(rows) as tasks:
         of_first, of_second = tasks.submit(first), tasks.submit(second)
@@ -137,7 +136,7 @@ def _pool(threads: int) -> ThreadPoolExecutor:
 
 
 class _AtOnce(Executor):
-    def submit(self, task: Callable[..., Mapped], /, *arguments: Any, **keywords: Any) -> Future[Mapped]:
+    def submit[Mapped](self, task: Callable[..., Mapped], /, *arguments: Any, **keywords: Any) -> Future[Mapped]:
         done: Future[Mapped] = Future()
         done.set_result(task(*arguments, **keywords))
         return done

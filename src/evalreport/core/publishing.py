@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 PathLike = str | os.PathLike[str]
 
@@ -18,11 +17,11 @@ class Publisher(Protocol):
 
     def render(self, document: Any, format_name: str) -> bytes: ...
 
-    def to_frame(self, document: Any) -> "pd.DataFrame": ...
+    def to_frame(self, document: Any) -> pd.DataFrame: ...
 
     def to_dict(self, document: Any) -> dict[str, float]: ...
 
-    def figure(self, document: Any, name: str, width: float | None) -> "Figure": ...
+    def figure(self, document: Any, name: str, width: float | None) -> Figure: ...
 
     def summary(self, document: Any) -> str: ...
 

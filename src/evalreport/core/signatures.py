@@ -2,12 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar, get_args
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from typing import Any, get_args
 
 
-def shows_keywords(function: Function) -> Function:
+def shows_keywords[Function: Callable[..., Any]](function: Function) -> Function:
     """Spells out a last parameter of the form `**options: Unpack[SomeTypedDict]` in the function's signature."""
     signature = inspect.signature(function)
     *parameters, options = signature.parameters.values()

@@ -21,7 +21,7 @@ class Key:
     model: str = ""
     run: str = ""
 
-    def within(self, outer: "Key") -> "Key":
+    def within(self, outer: Key) -> Key:
         """These coordinates, and the outer ones where these are empty."""
         return Key(self.test_set or outer.test_set, self.model or outer.model, self.run or outer.run)
 

@@ -59,7 +59,7 @@ class TableColumns:
     def is_searched(self) -> bool:
         return bool(self.feature_columns) or self.shows_values
 
-    def subset(self, rows: Ints) -> "TableColumns":
+    def subset(self, rows: Ints) -> TableColumns:
         if self.rows is not None:
             rows = self.rows[rows]
         return replace(self, rows=rows)

@@ -121,7 +121,7 @@ class _ParsedTags(NamedTuple):
     cells: Ints
 
     @classmethod
-    def of(cls, column: Column, separator: str | None) -> "_ParsedTags":
+    def of(cls, column: Column, separator: str | None) -> _ParsedTags:
         coded = column.coded()
         code_of: defaultdict[str, int] = defaultdict(count().__next__)
         codes: list[int] = []

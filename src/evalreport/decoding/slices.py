@@ -82,7 +82,7 @@ def _crossed(first: Categories, second: Categories) -> Categories:
 def _between_cuts(values: Floats, limits: Floats, texts: Sequence[str]) -> Categories:
     """Each cut starts a slice."""
     cuts, places = np.unique(limits, return_index=True)
-    ends = [texts[place] for place in places]
+    ends = [texts[place] for place in places.tolist()]
     # A hyphen between dates or negative numbers could not be read.
     joint = " to " if any(re.search("[-/]", end) for end in ends) else "-"
     names = [f"<{ends[0]}", *(f"{low}{joint}{high}" for low, high in pairwise(ends)), f">={ends[-1]}", BLANK]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalreport.core.arrays import Bools, Floats
-from evalreport.core.cases import Categories, SomeCases
+from evalreport.core.cases import Cases, Categories
 from evalreport.core.errors import message, public
 from evalreport.core.provenance import Note
 from evalreport.core.schema import Use
@@ -36,7 +36,7 @@ def rows_by_part(layout: Layout) -> dict[Key, Bools]:
     return parts
 
 
-def with_study_columns(cases: SomeCases, layout: Layout) -> SomeCases:
+def with_study_columns[SomeCases: Cases](cases: SomeCases, layout: Layout) -> SomeCases:
     """The cases with their folds and weights, and the names by which their groups can be matched."""
     metadata = replace(cases.metadata, group_ids=layout.column("group"), folds=_folds(layout))
     cases = replace(cases, metadata=metadata)

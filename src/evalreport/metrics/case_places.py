@@ -18,7 +18,7 @@ class CasePlaces(ABC):
     """Every case starts in place 0, under all the thresholds."""
 
     @staticmethod
-    def new(order: Ints, lowest: int, thresholds: int) -> "CasePlaces":
+    def new(order: Ints, lowest: int, thresholds: int) -> CasePlaces:
         """For cases in this order of their scores, of which the `lowest` will stay in place 0."""
         kind = place_type(thresholds)
         if _FEW_CASES * (len(order) - lowest) < len(order):

@@ -52,7 +52,7 @@ class Confusion:
         return self.cell_mean(self.cell_is_right, "proportion")
 
     @cached_property
-    def by_group(self) -> "GroupOutcomes":
+    def by_group(self) -> GroupOutcomes:
         """The outcomes within each group, where there are groups."""
         return GroupOutcomes(self._truth, self._predicted, self.classes, self.sampling)
 
@@ -62,7 +62,8 @@ class Confusion:
 
     def at_prediction(self, by_class: Floats, if_invalid: float = 0.0) -> Floats:
         """For each cell, the value of its predicted class."""
-        return np.append(by_class, if_invalid)[self.cell_predicted]
+        by_prediction: Floats = np.append(by_class, if_invalid)
+        return by_prediction[self.cell_predicted]
 
     def sizes(self, outcomes: Bools) -> Floats:
         """For each class, how many independent cases those of these outcomes are worth."""

@@ -25,8 +25,8 @@ LEAST_FREEDOM = 2  # with one degree of freedom, Student's quantile is too large
 class Quotient:
     """The two proportions that a ratio is made of."""
 
-    top: "Estimate"
-    bottom: "Estimate"
+    top: Estimate
+    bottom: Estimate
     correlation: float
 
 
@@ -70,7 +70,7 @@ class Estimate:
     blind_spots: tuple[EstimatePart, ...] = ()  # classes whose cases show no spread, so that the variance misses them
     textbook: Textbook | None = None  # where that kind of interval is asked for
 
-    def moved_to(self, value: float) -> "Estimate":
+    def moved_to(self, value: float) -> Estimate:
         """For a value that is made from several estimates like this one: without what belongs to this one alone."""
         return replace(self, value=value, quotient=None, tail_freedom=None, blind_spots=(), textbook=None)
 

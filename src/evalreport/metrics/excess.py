@@ -21,13 +21,17 @@ _TINY = 1e-12  # keeps a logarithm finite
 
 
 class Tally(Struct, frozen=True):
-    """Sums over each of several sets of cases."""
+    """Sums over each of several sets of cases, or 0-dimensional ones over one set."""
 
     cases: Floats
     mistakes: Floats
     expected: Floats  # the mistakes that they would make at their classes' overall rates
 
-    def scaled(self, factor: float) -> "Tally":
+    def summed(self) -> Tally:
+        """Of all the sets together."""
+        return Tally(np.asarray(self.cases.sum()), np.asarray(self.mistakes.sum()), np.asarray(self.expected.sum()))
+
+    def scaled(self, factor: float) -> Tally:
         """As if there were so many times the cases."""
         return Tally(self.cases * factor, self.mistakes * factor, self.expected * factor)
 
@@ -76,7 +80,7 @@ class Outcomes(Struct, frozen=True, dict=True):
     groups: Ints | None = None
     weights: Floats | None = None
 
-    def subset(self, rows: Ints) -> "Outcomes":
+    def subset(self, rows: Ints) -> Outcomes:
         """The cases in these places."""
         groups = weights = None
         if self.groups is not None:
@@ -129,8 +133,8 @@ class Outcomes(Struct, frozen=True, dict=True):
         expected = cases * self.class_rates
         if mistakes.sum() <= expected.sum():
             return _NO_EXCESS
-        part = Tally(cases.sum(), mistakes.sum(), expected.sum())
-        whole = Tally(all_cases.sum(), all_mistakes.sum(), all_mistakes.sum())
+        part = Tally(cases, mistakes, expected).summed()
+        whole = Tally(all_cases, all_mistakes, all_mistakes).summed()
 
         # A class that has no case outside is held against itself.
         other_cases = all_cases - cases

@@ -12,6 +12,8 @@ from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
 
+lazy from scipy.special import stdtrit
+
 from evalreport.metrics.estimates import LEAST_FREEDOM, NO_VARIANCE, Estimate, IntervalScale, Quotient, effective_size
 from evalreport.results.metric import Metric
 
@@ -81,8 +83,6 @@ def quantile(level: float, freedom: int | None = None) -> float:
     """How many standard errors a two-sided interval reaches. With `freedom`, it is Student's."""
     if freedom is None:
         return NormalDist().inv_cdf((1 + level) / 2)
-    from scipy.special import stdtrit
-
     return float(stdtrit(freedom, (1 + level) / 2))
 
 

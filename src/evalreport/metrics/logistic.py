@@ -72,7 +72,7 @@ class _Regression:
     weights: Floats | None
     has_slope: bool  # or else it is held at 1
 
-    def part(self, rows: slice) -> "_Regression":
+    def part(self, rows: slice) -> _Regression:
         """That of some of the cases."""
         weights = None if self.weights is None else self.weights[rows]
         return _Regression(self.predictor[rows], self.is_positive[rows], weights, self.has_slope)

@@ -4,6 +4,7 @@ import math
 from statistics import NormalDist
 
 import numpy as np
+lazy from scipy.special import stdtr
 
 from evalreport.core.arrays import Floats
 from evalreport.metrics import intervals, textbook
@@ -39,8 +40,6 @@ def influence_test(first: Estimate, second: Estimate) -> float:
 
 def student_test(first: Estimate, second: Estimate) -> float:
     """The same test with Satterthwaite's degrees of freedom, which are few where a few groups carry the variance."""
-    from scipy.special import stdtr
-
     error = _standard_error(first, second)
     if error**2 < NO_VARIANCE:
         return influence_test(first, second)

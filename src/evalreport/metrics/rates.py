@@ -235,4 +235,5 @@ class Rates:
         own_slopes = (confusion.totals * slopes)[:, own].sum(axis=1)
         own_divisors = confusion.totals[:, own] @ denominator[own]
         if_set = if_left_to_chance - own_slopes * own_divisors / np.maximum(confusion.support, 1)
-        return np.where(abs(if_set) > abs(if_left_to_chance), if_set, if_left_to_chance)
+        larger: Floats = np.where(abs(if_set) > abs(if_left_to_chance), if_set, if_left_to_chance)
+        return larger

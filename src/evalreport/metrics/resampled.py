@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+lazy from scipy.special import stdtr, stdtrit
+
 from evalreport.core.arrays import Floats
 from evalreport.metrics.estimates import NO_VARIANCE
 from evalreport.results.metric import Difference
@@ -40,8 +42,6 @@ def welch_freedom(variances: Sequence[Variance]) -> float:
 
 def t_difference(value: float, variances: Sequence[Variance], level: float, method: str) -> Difference:
     """A difference with Student's interval and test, which always agree."""
-    from scipy.special import stdtr, stdtrit
-
     variance = sum(part.value for part in variances)
     if variance < NO_VARIANCE:
         return Difference(value, value, value, method, p=float(abs(value) < math.sqrt(NO_VARIANCE)))

@@ -59,7 +59,7 @@ def resampled_areas(
     scores: Floats, is_positive: Bools, is_negative: Bools, sampling: Sampling
 ) -> tuple[ResampledAreas, ResampledAreas]:
     """Under the ROC and the precision-recall curves. The arrays have a row for each class or label."""
-    orderings = list(map(_Ordering, scores, is_positive, is_negative))
+    orderings = list(map(_Ordering, scores, is_positive, is_negative, strict=True))
     pooled = _Ordering(scores, is_positive, is_negative)
     by_class, micro = [], []
     for weights in _weights(sampling, scores.size):
@@ -77,7 +77,7 @@ def resampled_areas(
 def resampled_one_against_one(truth: Ints, scores: Floats, sampling: Sampling) -> Floats:
     """Hand and Till's AUC, which is the macro average where every class weighs the same."""
     is_member = truth == np.arange(len(scores))[:, None]
-    orderings = list(map(_Ordering, scores, is_member, ~is_member))
+    orderings = list(map(_Ordering, scores, is_member, ~is_member, strict=True))
     means = []
     for weights in _weights(sampling, scores.size):
         class_totals = np.array([np.bincount(truth, of_resample, len(scores)) for of_resample in weights])

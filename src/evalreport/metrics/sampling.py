@@ -220,7 +220,7 @@ class Sampling:
         return self.truth
 
     @cached_property
-    def _cells(self) -> "_Cells":
+    def _cells(self) -> _Cells:
         assert self.groups is not None
         strata = int(self._strata.max()) + 1
         keys, cell_of_case, _ = distinct(self.groups.astype(np.int64) * strata + self._strata, self.units * strata)
@@ -254,7 +254,7 @@ class Sampling:
         value = float(self.weighted(tops.astype(np.float64)).sum()) / total
         return self.estimate(value, (tops - value * bottoms) / total, self.size_of(bottoms > 0))
 
-    def subset(self, rows: Ints) -> "Sampling":
+    def subset(self, rows: Ints) -> Sampling:
         """That of the cases in these places."""
         groups = truth = is_right = None
         if self.groups is not None:

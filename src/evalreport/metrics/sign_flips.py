@@ -7,6 +7,7 @@ order of the rows, and is resolved however small it is.
 import math
 
 import numpy as np
+lazy from scipy.special import ndtr
 
 from evalreport.core.arrays import Floats
 from evalreport.metrics.estimates import sum_of_squares
@@ -18,8 +19,6 @@ _ROUNDING = 1e-9  # of the largest lean
 
 def sign_flip_test(leans: Floats) -> float:
     """The two-sided p value of the sum of these independent leans."""
-    from scipy.special import ndtr
-
     sizes = abs(leans)
     leans = leans[sizes > _ROUNDING * sizes.max()]
     if not len(leans):

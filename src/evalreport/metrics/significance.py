@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.special import bdtr
 
 from evalreport.metrics.intervals import quantile
 from evalreport.results.metric import Difference, Metric
@@ -35,8 +36,6 @@ def differ(first: float, first_size: float, second: float, second_size: float, t
 
 def mcnemar(mended: int, broken: int) -> float:
     """The exact two-sided p value, from the cases on which two models differ."""
-    from scipy.special import bdtr
-
     if mended == broken:
         return 1.0
     return min(1.0, 2 * float(bdtr(min(mended, broken), mended + broken, 0.5)))

@@ -21,7 +21,7 @@ class SortedCases:
     scores: Floats
     is_positive: Bools
 
-    def stepped(self, weights: Floats | None) -> "SteppedCases":
+    def stepped(self, weights: Floats | None) -> SteppedCases:
         """All that a sweep needs of them, in under half the memory."""
         lowest = int(self.scores.searchsorted(self.scores[self.is_positive.argmax()]))
         low_spans = spans_of_ties(self.scores[:lowest])
@@ -152,6 +152,7 @@ def _summary(steps: _Steps, negatives_under_thresholds: float) -> _SpanSummary:
 def _low_summary(cases: SteppedCases, span: slice) -> _SpanSummary:
     """Of a span with no positives."""
     edges = cases.edges(span)
+    negatives: Totals
     if cases.weights is None:
         negatives = np.diff(edges.astype(np.int32))
     else:

@@ -7,7 +7,6 @@ stretches.
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from evalreport.metrics.small_samples import Allowances
 _OUTLINE_STEPS = 20_000  # along each axis of a curve, which a figure draws with a hundredth of them
 
 Points = tuple[Floats, Floats]
-OfStretch = TypeVar("OfStretch")
 
 
 def weight_reaching(scores: Floats, weights: Floats | None, thresholds: Floats) -> Floats:
@@ -31,7 +29,7 @@ def weight_reaching(scores: Floats, weights: Floats | None, thresholds: Floats) 
         if weights is None:
             return (len(part) - np.sort(part).searchsorted(thresholds)).astype(np.float64)
         order = part.argsort()
-        at_or_above = np.append(_from_the_top(weights[block][order]), 0)
+        at_or_above: Floats = np.append(_from_the_top(weights[block][order]), 0)
         return at_or_above[part[order].searchsorted(thresholds)]
 
     reaching = np.zeros(len(thresholds))
@@ -129,7 +127,7 @@ class Sweep:
         false_positives = _from_the_top(slots[::2] + slots[1::2]) + negatives_above
         return Stretch(block, self.positives[block], slots[::2], true_positives, false_positives)
 
-    def by_stretch(self, task: Callable[[Stretch], OfStretch]) -> list[OfStretch]:
+    def by_stretch[OfStretch](self, task: Callable[[Stretch], OfStretch]) -> list[OfStretch]:
         """What a task gives for each stretch, from the lowest up."""
         return list(map_blocks(lambda start: task(self._stretch(*start)), self._starts))
 
@@ -228,7 +226,7 @@ class Sweep:
         return of_places(self.positives, area.positive_slopes) + of_places(self.negatives, area.negative_slopes)
 
     @cached_property
-    def outline(self) -> "Sweep":
+    def outline(self) -> Sweep:
         """For drawing: the same curves, with their least steps merged where there are very many."""
         if len(self.positives) <= 2 * _OUTLINE_STEPS:
             return self

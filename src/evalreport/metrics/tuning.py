@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.optimize import brentq
 
 from evalreport.core.arrays import Bools, Floats, Ints, score_of
 from evalreport.core.options.study import ThresholdRule
@@ -22,7 +23,7 @@ class Candidates:
     false_positives: Floats
 
     @classmethod
-    def of(cls, scores: Floats, is_positive: Bools, weights: Floats | None) -> "Candidates":
+    def of(cls, scores: Floats, is_positive: Bools, weights: Floats | None) -> Candidates:
         """The cases must hold both classes."""
         if weights is None:
             weights = np.ones(len(scores))
@@ -72,8 +73,6 @@ class Candidates:
 
 def fit_temperature(truth: Ints, logits: Floats, weights: Floats | None) -> float | None:
     """Guo and others' (2017) temperature, which gives the lowest log loss, or None where no finite one does."""
-    from scipy.optimize import brentq
-
     own = score_of(logits, truth)
 
     def loss_slope(sharpening: float) -> float:

@@ -13,12 +13,16 @@ from evalreport.results.mistakes import Mistakes
 from evalreport.results.presentation import Presentation
 from evalreport.results.result import Result
 from evalreport.results.sets import SetResults
-from evalreport.results.storage import AnyDocument, SomeDocument, results_in, with_results
+from evalreport.results.storage import AnyDocument, results_in, with_results
+lazy from evalreport.core.images import ImageFolder, whole_images_only
+lazy from evalreport.core.parallel import cores, map_ahead
+lazy from evalreport.report.house_style import css_of, logo_of
+lazy from evalreport.report.thumbnails import thumbnail
 
 GALLERY_SIZE = 24
 
 
-def presented(document: SomeDocument, options: PresentationOptions) -> SomeDocument:
+def presented[SomeDocument: AnyDocument](document: SomeDocument, options: PresentationOptions) -> SomeDocument:
     """Options that are not given stay as a saved result has them, except that ids must be asked for again."""
     presentation = _presentation(document, options)
 
@@ -35,12 +39,8 @@ def presented(document: SomeDocument, options: PresentationOptions) -> SomeDocum
 def _presentation(document: AnyDocument, options: PresentationOptions) -> Presentation:
     given = {name: value for name, value in options.chosen().items() if name in Presentation.__struct_fields__}
     if options.logo:
-        from evalreport.report.house_style import logo_of
-
         given["logo"] = logo_of(options.logo)
     if options.css:
-        from evalreport.report.house_style import css_of
-
         given["css"] = css_of(options.css)
     given["rename"] = dict(document.presentation.rename)
     for old, new in options.rename:
@@ -95,10 +95,6 @@ def _without_folders(path: str) -> str:
 
 
 def _with_gallery(mistakes: Mistakes, root: Path) -> Mistakes:
-    from evalreport.core.images import ImageFolder, whole_images_only
-    from evalreport.core.parallel import cores, map_ahead
-    from evalreport.report.thumbnails import thumbnail
-
     folder = ImageFolder(root)
     if mistakes.ids is None:
         raise InputError(

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -12,19 +11,18 @@ from evalreport.report.language import Language
 from evalreport.results.answers import FEWEST_POOLED
 from evalreport.results.metric import NO_VALID_ANSWER
 from evalreport.results.result import Result
-from evalreport.results.storage import SomeDocument, results_in, with_results
+from evalreport.results.storage import AnyDocument, results_in, with_results
 
 # The prediction that stands for all one-off answers. No class has this name, since labels are trimmed.
 OTHER_ANSWERS = " "
 
-_Item = TypeVar("_Item")
 
 _MEANING_YES = ("1", "true", "yes", "y")
 _MEANING_NO = ("0", "-1", "false", "no", "n", "否")
 _LEADING_VERB = re.compile(r"^(?:(?:has|is|was|had) |是否)(?=.)", re.IGNORECASE)  # of `has cancer`
 
 
-def first_of(named: Mapping[str, _Item]) -> _Item:
+def first_of[Item](named: Mapping[str, Item]) -> Item:
     """The first model, set or slice, which stands for what they all share."""
     return next(iter(named.values()))
 
@@ -90,7 +88,7 @@ def shown_names(result: Result) -> dict[str, str]:
     return names | result.presentation.rename
 
 
-def as_shown(document: SomeDocument) -> SomeDocument:
+def as_shown[SomeDocument: AnyDocument](document: SomeDocument) -> SomeDocument:
     """The document with its one-off answers, which are never true and occur once, pooled as `OTHER_ANSWERS`."""
     one_offs = _one_off_answers(results_in(document))
     if len(one_offs) < FEWEST_POOLED:

@@ -4,7 +4,7 @@ Pages take `TableBlock.printed`. Spreadsheets and other data formats take `data_
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +14,6 @@ from evalreport.report.cells import Cell, CellText, Count, MetricCell, cell_text
 from evalreport.report.language import Language
 from evalreport.results.result import ClassResult
 
-Item = TypeVar("Item")
 Row = Sequence[Cell]
 
 _COUNTS = ("tp", "fp", "fn", "tn")
@@ -28,7 +27,7 @@ class Rows(Protocol):
     def __iter__(self) -> Iterator[Row]: ...
 
 
-class LazyRows(Struct, Generic[Item], frozen=True):
+class LazyRows[Item](Struct, frozen=True):
     """A row for each item, made only when a writer reads it, so that a large table costs a PDF nothing."""
 
     items: Sequence[Item]
@@ -49,7 +48,7 @@ class TableColumn(Struct, frozen=True):
     holds: Literal["text", "numbers", "estimates"] = "numbers"
     width: int | None = None  # in percent of the page; columns without one share the rest
     metric: str | None = None  # where every estimate is of this one metric
-    interval: "TableColumn | None" = None  # where a page gives the intervals a column of their own
+    interval: TableColumn | None = None  # where a page gives the intervals a column of their own
     only_in: Literal["pages", "screen", "data"] | None = None  # pages are both paper and the screen
 
 

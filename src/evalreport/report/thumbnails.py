@@ -45,7 +45,7 @@ def _stretched(image: Image.Image) -> Image.Image:
     known = pixels[np.isfinite(pixels)]
     if not known.size:
         raise ValueError("it has no finite value")
-    darkest, lightest = known.min(), known.max()
+    darkest, lightest = float(known.min()), float(known.max())
     if darkest == lightest:
         darkest, lightest = 0, (1 if image.mode == "F" else 65535)
     shares = np.nan_to_num((pixels - darkest) / (lightest - darkest)).clip(0, 1)

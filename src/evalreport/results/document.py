@@ -1,14 +1,10 @@
 """What all stored results have in common."""
 
-from typing import TYPE_CHECKING
-
 from msgspec import Struct
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from evalreport.core.publishing import PathLike, publisher
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
 
 FORMAT = 2
 
@@ -33,7 +29,7 @@ class Document(Struct, frozen=True, dict=True):
         """
         publisher().save(self, paths, figures)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Every number as a row of one table, which is also what a `.csv` output holds.
 
         Returns
@@ -67,7 +63,7 @@ class Document(Struct, frozen=True, dict=True):
         """
         return publisher().to_dict(self)
 
-    def figure(self, name: str, width: float | None = None) -> "Figure":
+    def figure(self, name: str, width: float | None = None) -> Figure:
         """One of the report's figures, newly drawn, to restyle or to save.
 
         Parameters

@@ -1,7 +1,5 @@
 """What a study of several test sets found."""
 
-from typing import Generic, TypeVar
-
 from evalreport.core.study import SetRole
 from evalreport.results.comparison import Comparison
 from evalreport.results.document import FORMAT, Document
@@ -9,10 +7,8 @@ from evalreport.results.metric import Difference
 from evalreport.results.presentation import Presentation
 from evalreport.results.result import Result
 
-OfOneSet = TypeVar("OfOneSet", Result, Comparison)
 
-
-class SetResults(Document, Generic[OfOneSet], frozen=True, kw_only=True):
+class SetResults[OfOneSet: (Result, Comparison)](Document, frozen=True, kw_only=True):
     """A whole result, or a whole comparison, for each set. Nothing is pooled over the sets."""
 
     format: int = FORMAT

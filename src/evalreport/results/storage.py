@@ -1,7 +1,7 @@
 """Results to JSON and back."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -16,7 +16,6 @@ from evalreport.results.result import Result
 from evalreport.results.sets import SetResults
 
 AnyDocument = Result | Comparison | SetResults[Any]
-SomeDocument = TypeVar("SomeDocument", bound=AnyDocument)
 
 
 class _Header(msgspec.Struct):
@@ -37,7 +36,7 @@ def results_in(document: AnyDocument) -> list[Result]:
     return [document]
 
 
-def with_results(document: SomeDocument, change: Callable[[Result], Result]) -> SomeDocument:
+def with_results[SomeDocument: AnyDocument](document: SomeDocument, change: Callable[[Result], Result]) -> SomeDocument:
     """The document, with every single result in it changed."""
     changed: AnyDocument
     if isinstance(document, SetResults):

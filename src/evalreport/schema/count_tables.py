@@ -77,4 +77,5 @@ def pairs_in(first: Column, second: Column) -> int:
 
 def pair_codes(codes: Ints, column: Column) -> Ints:
     """Equal for rows that have the same code and the same cell."""
-    return codes.astype(np.int64) * column.distinct + column.codes
+    pairs: Ints = codes.astype(np.int64) * column.distinct + column.codes
+    return pairs

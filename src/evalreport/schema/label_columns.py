@@ -22,7 +22,7 @@ def share_among(column: Column, known: Collection[str]) -> float:
     coded = column.sample.coded()
     filled = coded.where(bool(text.strip()) for text in coded.texts)
     among = coded.where(labels.loose(text) in known for text in coded.texts)
-    return float((among & filled).sum() / max(filled.sum(), 1))
+    return int((among & filled).sum()) / max(int(filled.sum()), 1)
 
 
 def holds_names(column: Column) -> bool:

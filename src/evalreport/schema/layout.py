@@ -68,7 +68,7 @@ class Layout:
         core = set(self.columns(*_CORE_USES))
         return [column for column in self.table.columns if column not in core]
 
-    def subset(self, rows: Bools) -> "Layout":
+    def subset(self, rows: Bools) -> Layout:
         """The same roles on some of the rows."""
         return replace(self, table=self.table.subset(rows))
 

@@ -27,7 +27,7 @@ class ClassColumns:
     wording: Header
 
     @classmethod
-    def of(cls, members: dict[Column, str], wording: str) -> "ClassColumns":
+    def of(cls, members: dict[Column, str], wording: str) -> ClassColumns:
         """From each column's class name."""
         return cls(tuple(members), tuple(map(labels.spelling, members.values())), header(wording))
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+lazy from timm.data.imagenet_info import ImageNetInfo
+
 from evalreport.scoring.libraries import require
 
 CLASS_COUNT = 1000
@@ -12,8 +14,6 @@ CLASS_COUNT = 1000
 def imagenet_classes(subset: str = "imagenet-1k") -> tuple[list[str], list[tuple[str, int]]]:
     """The names in the models' order, and each class's synset with its place."""
     require("timm", "torch")
-    from timm.data.imagenet_info import ImageNetInfo
-
     catalogue: Any = ImageNetInfo(subset)
     names = [catalogue.index_to_description(place) for place in range(catalogue.num_classes())]
     synsets = [(synset, place) for place, synset in enumerate(catalogue.label_names())]

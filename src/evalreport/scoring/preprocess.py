@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from PIL import Image
 from torch.nn.functional import interpolate
+lazy from timm.data.config import resolve_model_data_config
+lazy from timm.data.transforms_factory import create_transform
 
 from evalreport.core.errors import InputError
 from evalreport.scoring.libraries import cause_of
@@ -115,9 +117,6 @@ def timm_preprocess(module: torch.nn.Module) -> Preprocess | None:
     """The settings that timm publishes for a model of its own, and None for any other model."""
     if not getattr(module, "pretrained_cfg", None):
         return None
-    from timm.data.config import resolve_model_data_config
-    from timm.data.transforms_factory import create_transform
-
     settings = resolve_model_data_config(module)  # type: ignore[no-untyped-call]
     channels, height, width = settings["input_size"]
     is_square_crop = settings["crop_mode"] == "center" and height == width and settings["crop_pct"] <= 1

@@ -24,7 +24,7 @@ class Asked:
     patterns: tuple[str, ...] = ()  # of any others, as names or globs
 
     @classmethod
-    def by(cls, options: ReadingOptions, others: str | None = None) -> "Asked":
+    def by(cls, options: ReadingOptions, others: str | None = None) -> Asked:
         """From the flags on reading, and `others`. Each may be a list with commas."""
         names = tuple(filter(None, (options.truth, options.prediction, options.id)))
         patterns = []

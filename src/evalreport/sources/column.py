@@ -52,7 +52,7 @@ class Coded:
         """How many rows have each text."""
         return totals_by(self.codes, len(self.texts))
 
-    def merged(self, texts: Iterable[str]) -> "Coded":
+    def merged(self, texts: Iterable[str]) -> Coded:
         """The same rows under new texts, of which equal ones become one."""
         places: dict[str, int] = {}
         new_codes = [places.setdefault(text, len(places)) for text in texts]
@@ -60,7 +60,7 @@ class Coded:
             return Coded(self.codes, list(places))
         return Coded(self.mapped(new_codes, code_type(len(places))), list(places))
 
-    def spelled_alike(self, spellings: dict[str, str] | None = None) -> "Coded":
+    def spelled_alike(self, spellings: dict[str, str] | None = None) -> Coded:
         """Texts that differ in letter case become their first spelling. `spellings` keeps those for further columns."""
         if spellings is None:
             spellings = {}
@@ -71,7 +71,7 @@ class Coded:
         places = {text: place for place, text in enumerate(texts)}
         return self.mapped(places[text] for text in self.texts)
 
-    def subset(self, rows: Ints | Bools) -> "Coded":
+    def subset(self, rows: Ints | Bools) -> Coded:
         """Some of the rows, with only the texts that they have."""
         codes = self.codes[rows]
         is_present = totals_by(codes, len(self.texts)) > 0
@@ -162,7 +162,7 @@ class Column:
         return bool(pa.types.is_integer(self.cells.type))
 
     @cached_property
-    def sample(self) -> "Column":
+    def sample(self) -> Column:
         """The same few rows of every column of a table, spread over its height so that sorting cannot skew them."""
         if self.bulky_rows is not None:
             return Column(self.name, text_column([""] * min(self.bulky_rows, SAMPLE_ROWS)))
@@ -215,7 +215,6 @@ class Column:
         for_blocks(copy, range(len(chunks)))
 
     def _dictionary(self) -> tuple[Ints, pa.Array]:
-        # Not a cached_property, which in Python 3.11 would let only one column be encoded at a time.
         if self._encoded is None:
             encoded = self.cells.dictionary_encode(null_encoding="encode")
             distinct = encoded.chunks[-1].dictionary
@@ -287,7 +286,7 @@ class Column:
             return self.cells
         return self.original()
 
-    def subset(self, rows: Ints | Bools) -> "Column":
+    def subset(self, rows: Ints | Bools) -> Column:
         """Some of the rows, which are copied only when they are needed."""
 
         def chosen(cells: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -302,13 +301,13 @@ class Column:
             column.bulky_rows = len(np.arange(self.bulky_rows)[rows])
         return column
 
-    def read_as(self, wording: str) -> "Column":
+    def read_as(self, wording: str) -> Column:
         """The same column, for rules to treat as if this were its header."""
         column = self._holding(self._cells)
         column.header = header(wording)
         return column
 
-    def _holding(self, cells: pa.ChunkedArray | CellLoader) -> "Column":
+    def _holding(self, cells: pa.ChunkedArray | CellLoader) -> Column:
         return Column(
             self.name,
             cells,

@@ -7,6 +7,7 @@ from datetime import date, datetime
 
 import numpy as np
 import pyarrow.compute as pc
+lazy from dateutil import parser
 
 from evalreport.core.arrays import Floats
 from evalreport.core.errors import InputError, Message, message, public
@@ -229,11 +230,9 @@ def _day_of_week(year: int, week: int, weekday: int) -> float | None:
 
 def _day_of_words(text: str) -> float | None:
     """`5 Jan 2026` and its like. The parser fills in what is lacking, which shows as two defaults give two years."""
-    from dateutil import parser
-
     try:
         first, second = (parser.parse(text, default=datetime(year, 1, 1), ignoretz=True) for year in (2000, 2004))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     if first != second:
         return None
@@ -245,5 +244,5 @@ def _day(year: int, month: int, day: int) -> float | None:
         return None
     try:
         return (date(year, month, day) - _EPOCH).days
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None

@@ -33,7 +33,7 @@ class Quoting:
     has_quotes: bool = True
     escape: str | None = None  # what stands before a quote within quotes, where that is not doubled
 
-    def reader(self, lines: Iterable[str], delimiter: str, strict: bool = False) -> "_csv.Reader":
+    def reader(self, lines: Iterable[str], delimiter: str, strict: bool = False) -> _csv.Reader:
         """Python's parser, which also knows a quote after a space."""
         quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
         return csv.reader(

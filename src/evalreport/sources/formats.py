@@ -25,6 +25,12 @@ from evalreport.sources.bulk import Asked
 from evalreport.sources.limits import MOST_PIPED_BYTES
 from evalreport.sources.table import Table
 from evalreport.sources.text import BLOCK_BYTES, GZIP_MAGIC, TextTally
+lazy from evalreport.sources.delimited import read_delimited
+lazy from evalreport.sources.ipc import read_arrow
+lazy from evalreport.sources.json_tables import read_json
+lazy from evalreport.sources.npz import read_npz
+lazy from evalreport.sources.parquet import read_parquet
+lazy from evalreport.sources.workbook import read_sheets
 
 STANDARD_INPUT = "standard input"
 
@@ -45,30 +51,18 @@ def tables(source: Source, options: ReadingOptions, asked: Asked) -> Iterator[Ta
     """One table, or one for each visible sheet that has any cells. Each reader's library is imported on first use."""
     ending = _ending(source)
     if ending in WORKBOOK_SUFFIXES:
-        from evalreport.sources.workbook import read_sheets
-
         yield from read_sheets(source, options.sheet, asked.names)
     elif ending in TEXT_SUFFIXES:
-        from evalreport.sources.delimited import read_delimited
-
         yield read_delimited(source, options.encoding, asked)
     elif ending in JSON_SUFFIXES:
-        from evalreport.sources.json_tables import read_json
-
         if is_saved_result(source):
             raise InputError(public(f"{source.name} is a saved result, and holds no predictions."))
         yield read_json(source, options.encoding, asked, is_lines=ending != ".json")
     elif ending in ARROW_SUFFIXES:
-        from evalreport.sources.ipc import read_arrow
-
         yield read_arrow(source, asked)
     elif ending == ".npz":
-        from evalreport.sources.npz import read_npz
-
         yield read_npz(source, asked)
     else:
-        from evalreport.sources.parquet import read_parquet
-
         yield read_parquet(source, asked)
 
 

@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
+lazy import pandas as pd
 
 from evalreport.core.errors import InputError, public
 from evalreport.sources.bulk import FIRST_ROWS, Asked
@@ -13,9 +14,6 @@ from evalreport.sources.column import cell_text
 from evalreport.sources.stores import ColumnStore, StoredColumn, is_fixed, pandas_ranges, stored_table
 from evalreport.sources.table import Table
 from evalreport.sources.typed import to_arrow
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def read_frame(frame: Any, asked: Asked) -> Table:
@@ -52,7 +50,7 @@ class _ArrowTableStore(ColumnStore):
 
 
 class _PandasStore(ColumnStore):
-    def __init__(self, frame: "pd.DataFrame") -> None:
+    def __init__(self, frame: pd.DataFrame) -> None:
         self.rows = len(frame)
         self.columns = []
         self._series = []
@@ -69,7 +67,7 @@ class _PandasStore(ColumnStore):
         return [to_arrow(self._series[place]) for place in places]
 
 
-def _index_levels(frame: "pd.DataFrame") -> Iterator[tuple[Any, "pd.Series[Any]"]]:
+def _index_levels(frame: pd.DataFrame) -> Iterator[tuple[Any, pd.Series[Any]]]:
     index = frame.index
     if index.names == [None] and index.dtype.kind in "iu":
         return  # it counts the rows, of this frame or of the one that this was cut from

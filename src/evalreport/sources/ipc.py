@@ -95,7 +95,7 @@ def _leaf_values(kind: pa.DataType, lengths: Iterator[int]) -> int:
     return sum(_leaf_values(child, lengths) for child in children)
 
 
-def _content_bytes(schema: pa.Schema, batches: Sequence["_FlatTable"]) -> list[int]:
+def _content_bytes(schema: pa.Schema, batches: Sequence[_FlatTable]) -> list[int]:
     """What each column's text or bytes take as they are packed, so that a batch of images need not be unpacked."""
     layout = [(place, is_content) for place, field in enumerate(schema) for is_content in _buffers(field.type)]
     sizes = [0] * len(schema)
@@ -142,7 +142,7 @@ class _FlatTable:
         position = self._position(field)
         return 0 if position is None else self._number(layout, position)
 
-    def table(self, field: int) -> "_FlatTable":
+    def table(self, field: int) -> _FlatTable:
         return _FlatTable(self._content, self._position(field) or 0)
 
     def of_structs(self, field: int, struct_bytes: int, at: int = 0) -> list[int]:

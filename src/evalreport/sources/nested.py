@@ -178,14 +178,14 @@ class Entries:
     values: pa.ChunkedArray
 
     @classmethod
-    def of_lists(cls, lists: pa.ChunkedArray, keys: pa.ChunkedArray, values: pa.ChunkedArray) -> "Entries":
+    def of_lists(cls, lists: pa.ChunkedArray, keys: pa.ChunkedArray, values: pa.ChunkedArray) -> Entries:
         """`keys` and `values` have an item for each item of the lists."""
         encoded = unwrapped(keys).combine_chunks().dictionary_encode(null_encoding="encode")
         names = [cell_text(key) for key in encoded.dictionary.to_pylist()]
         return cls(len(lists), _rows_of_items(lists), encoded.indices.to_numpy(), names, unwrapped(values))
 
     @classmethod
-    def of(cls, cells: pa.ChunkedArray) -> "Entries | None":
+    def of(cls, cells: pa.ChunkedArray) -> Entries | None:
         """Those of a column whose type is a mapping to numbers, or a list of pairs."""
         kind = cells.type
         if pa.types.is_map(kind) and is_numeric(kind.item_type):
@@ -240,7 +240,7 @@ def mapping_array(cells: Sequence[Any]) -> pa.Array | None:
     try:
         keys = pa.array([key if isinstance(key, str) else cell_text(key) for key, _ in pairs], pa.string())
         values = pa.array([value for _, value in pairs], from_pandas=True)
-    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+    except pa.ArrowException, TypeError, ValueError, OverflowError:
         return None
     if not is_numeric(values.type):
         return None

@@ -22,13 +22,13 @@ class PackedTexts:
         self._starts = list(accumulate((rows for _, rows in pieces), initial=0))
 
     @classmethod
-    def of(cls, texts: pa.ChunkedArray) -> "PackedTexts":
+    def of(cls, texts: pa.ChunkedArray) -> PackedTexts:
         """The same texts."""
         pieces = [texts[start : start + _PIECE_ROWS] for start in range(0, len(texts), _PIECE_ROWS)]
         return cls(list(zip(map_blocks(_packed, pieces), map(len, pieces), strict=True)))
 
     @classmethod
-    def joined(cls, parts: Iterable["PackedTexts"]) -> "PackedTexts":
+    def joined(cls, parts: Iterable[PackedTexts]) -> PackedTexts:
         """The rows of each in turn."""
         return cls([piece for part in parts for piece in part._pieces])
 

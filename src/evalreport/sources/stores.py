@@ -146,7 +146,7 @@ def pandas_ranges(schema: pa.Schema, rows: int) -> list[Column]:
         indexes: list[Any] = (schema.pandas_metadata or {}).get("index_columns", [])
         ranges = [index for index in indexes if isinstance(index, dict)]
         named = [(index["name"], range(index["start"], index["stop"], index["step"])) for index in ranges]
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         return []
     columns = []
     for name, ids in named:

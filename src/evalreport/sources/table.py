@@ -42,11 +42,11 @@ class Table(NumberedRows):
     def title(self) -> Message:
         return public(title_of(self.file, self.sheet))
 
-    def noting(self, code: str, **params: object) -> "Table":
+    def noting(self, code: str, **params: object) -> Table:
         """The same table, with more said of how it was read."""
         return replace(self, notes=(*self.notes, Note(code, params)))
 
-    def subset(self, rows: Bools) -> "Table":
+    def subset(self, rows: Bools) -> Table:
         """The chosen rows."""
         if rows.all():
             return self

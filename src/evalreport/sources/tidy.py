@@ -146,7 +146,7 @@ def _filled_cells(table: Table, row: int) -> list[str]:
 def _summary_rows(table: Table, blank: Bools, headers: list[int]) -> list[int]:
     """Totals and notes under the table, and under each earlier part of an appended log."""
     starts = [0, *(row + 1 for row in headers)]
-    parts = list(map(range, starts, [*headers, table.rows]))
+    parts = list(map(range, starts, [*headers, table.rows], strict=True))
 
     def closing_rows(classes: set[str]) -> dict[int, str]:
         captions: dict[int, str] = {}

@@ -51,7 +51,7 @@ def _of_one_type(values: Any) -> pa.Array | pa.ChunkedArray | None:
             return None
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+    except pa.ArrowException, OverflowError, TypeError, UnicodeError:
         return None
 
 

@@ -104,7 +104,7 @@ def _refuse_two_truths(cases: Cases, groups: Groups, first_truth: Ints) -> None:
     differing = np.flatnonzero(cases.truth != first_truth[groups.codes])
     if not len(differing):
         return
-    row = differing[0]
+    row = int(differing[0])
     first_row = groups.first_rows[groups.codes[row]]
     raise refusal(
         cases,

@@ -32,7 +32,7 @@ class GroupColumns:
     def giveaways(self) -> tuple[str, ...]:
         return self.of_rows.giveaways
 
-    def subset(self, rows: Ints) -> "GroupColumns":
+    def subset(self, rows: Ints) -> GroupColumns:
         return replace(self, of_leading_rows=self.of_leading_rows.subset(rows), chosen=self.chosen[rows])
 
     def table(self) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from evalreport.core.arrays import Bools, Floats, top_class
-from evalreport.core.cases import Cases, SomeCases
+from evalreport.core.cases import Cases
 from evalreport.core.errors import InputError, message, public
 from evalreport.core.findings import PREDICTION_NOT_TOP_SCORE
 from evalreport.core.provenance import Note, title_of
@@ -68,7 +68,7 @@ def positive_scores(cases: Cases) -> Floats:
     return scores
 
 
-def undecided(cases: SomeCases) -> SomeCases:
+def undecided[SomeCases: Cases](cases: SomeCases) -> SomeCases:
     """The cases without their predictions, and without what was said of the input's column of them."""
     columns = []
     for column in cases.input.columns:

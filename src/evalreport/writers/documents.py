@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+
+lazy import matplotlib.figure
+lazy import pandas as pd
 
 from evalreport.core.errors import UsageError, nearest
 from evalreport.core.files import Source, write_atomically
@@ -14,10 +16,10 @@ from evalreport.core.publishing import PathLike
 from evalreport.report.language import showing_digits
 from evalreport.results.storage import AnyDocument, results_in
 from evalreport.writers.rendering import Rendering
-
-if TYPE_CHECKING:
-    import matplotlib.figure
-    import pandas as pd
+lazy from evalreport.writers.figures.export import figure_files, figure_of
+lazy from evalreport.writers.figures.layout import COLUMN, NARROWEST, report_width
+lazy from evalreport.writers.flat import flat_dict, flat_table
+lazy from evalreport.writers.terminal import summary_text
 
 _FIGURE_FORMATS = ("pdf", "svg", "png")
 _FIGURE_DPI = 600  # what journals ask of line art
@@ -56,9 +58,6 @@ class Renderer(Rendering):
         return bool(hashes) and path.is_file() and Source.at(path).sha256() in hashes
 
     def _figure_files(self, folder: Path) -> dict[Path, bytes]:
-        from evalreport.writers.figures.export import figure_files
-        from evalreport.writers.figures.layout import COLUMN
-
         files = {}
         with showing_digits(self.document.presentation.digits):
             for figure in self.report.figures():
@@ -77,26 +76,19 @@ def render(document: AnyDocument, format_name: str) -> bytes:
     return Renderer(document).render(format_name)
 
 
-def to_frame(document: AnyDocument) -> "pd.DataFrame":
+def to_frame(document: AnyDocument) -> pd.DataFrame:
     """The table of the CSV."""
-    from evalreport.writers.flat import flat_table
-
     frame: pd.DataFrame = flat_table(document).to_pandas()
     return frame
 
 
 def to_dict(document: AnyDocument) -> dict[str, float]:
     """The numbers, for an experiment tracker."""
-    from evalreport.writers.flat import flat_dict
-
     return flat_dict(document)
 
 
-def figure(document: AnyDocument, name: str, width: float | None) -> "matplotlib.figure.Figure":
+def figure(document: AnyDocument, name: str, width: float | None) -> matplotlib.figure.Figure:
     """A new figure, by default as wide as in the report."""
-    from evalreport.writers.figures.export import figure_of
-    from evalreport.writers.figures.layout import NARROWEST, report_width
-
     if width is not None and width < NARROWEST:
         raise UsageError(f"A figure's width is in millimetres, and at least {NARROWEST:g}.")
     with showing_digits(document.presentation.digits):
@@ -109,8 +101,6 @@ def figure(document: AnyDocument, name: str, width: float | None) -> "matplotlib
 
 def summary(document: AnyDocument) -> str:
     """What the command line prints."""
-    from evalreport.writers.terminal import summary_text
-
     return summary_text(document)
 
 

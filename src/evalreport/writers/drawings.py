@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import pydyf
 from msgspec import Struct, field
+lazy from PIL import Image
 
 from evalreport.writers import fonts
 
@@ -41,8 +42,6 @@ def opacity_name(opacity: float) -> str:
 
 def blank_picture(number: int) -> str:
     """The address of the picture that stands for a figure. Figures are numbered from 1."""
-    from PIL import Image
-
     file = io.BytesIO()
     Image.new("L", (number, _BLANK_HEIGHT)).save(file, "png")
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -16,6 +16,7 @@ from evalreport.writers import fonts
 from evalreport.writers.figures.labels import fitted_apart
 from evalreport.writers.figures.layout import COLUMN, PAGE, report_width
 from evalreport.writers.rendering import Rendering
+lazy from evalreport.writers.figures.export import page_svg
 
 _FONT_RULES = "/* fonts */"
 _ESCAPED_OR_GENERATED = "'\"&<>0123456789/\u00a0…▲▼"  # shown, but not in the source as themselves
@@ -99,8 +100,6 @@ def report_page(report: Report, medium: str, picture: Callable[[Figure], Markup]
 
 def write(rendering: Rendering) -> bytes:
     """The page for a browser."""
-    from evalreport.writers.figures.export import page_svg
-
     report = rendering.report
 
     def element(figure: Figure, width: float, css_class: str) -> Markup:

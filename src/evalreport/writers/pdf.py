@@ -11,6 +11,7 @@ from evalreport.writers.figures.labels import one_line
 from evalreport.writers.figures.layout import characters_in, frame_of, report_width
 from evalreport.writers.html import report_page
 from evalreport.writers.rendering import Rendering
+lazy from evalreport.writers.figures.export import page_drawing, page_svg
 
 _BLANK = Markup('<img class="picture" src="{address}" alt="{words}" style="width: {width}mm; height: {height:.2f}mm">')
 
@@ -30,8 +31,6 @@ def write(rendering: Rendering) -> bytes:
         return _BLANK.format(address=blank_picture(len(to_draw)), words=words, width=width, height=height)
 
     def draw() -> list[Drawing]:
-        from evalreport.writers.figures.export import page_drawing
-
         return [page_drawing(figure.chart, report_width(figure.chart)) for figure in to_draw]
 
     html = report_page(report, "print", picture, MARKS)
@@ -42,7 +41,5 @@ def write(rendering: Rendering) -> bytes:
 
 def _as_svg(figure: Figure, width: float, words: str) -> Markup:
     """The slow way, by which WeasyPrint looks among the system's fonts for the characters that ours lack."""
-    from evalreport.writers.figures.export import page_svg
-
     opening, _, content = page_svg(figure.chart, width, figure.name).partition(">")
     return Markup(opening) + Markup(' class="picture"><title>{}</title>').format(words) + Markup(content)

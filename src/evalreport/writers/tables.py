@@ -8,9 +8,12 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from pyarrow import csv, parquet
 
 from evalreport.core.errors import OutputError
 from evalreport.writers import formulas
+lazy from evalreport.report.blocks import ROWS_OF_A_SHEET
+lazy from evalreport.writers import sheets
 
 _ROWS_AT_A_TIME = 1000  # as Python objects, which are far larger than Arrow's cells
 _FIRST_COLUMN_WIDTH = 40  # it usually holds a path
@@ -26,16 +29,12 @@ def table_bytes(table: pa.Table, suffix: str, sheet_name: str) -> bytes:
 
 
 def _parquet_bytes(table: pa.Table) -> bytes:
-    from pyarrow import parquet
-
     output = io.BytesIO()
     parquet.write_table(table, output, use_dictionary=False)
     return output.getvalue()
 
 
 def _csv_bytes(table: pa.Table) -> bytes:
-    from pyarrow import csv
-
     headers = _without_formulas(pa.chunked_array([table.column_names]))
     columns = [_without_formulas(column) for column in table.columns]
     output = io.BytesIO()
@@ -58,9 +57,6 @@ def _without_formulas(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _workbook_bytes(table: pa.Table, sheet_name: str) -> bytes:
-    from evalreport.report.blocks import ROWS_OF_A_SHEET
-    from evalreport.writers import sheets
-
     if table.num_rows >= ROWS_OF_A_SHEET or table.num_columns > sheets.COLUMNS_OF_A_SHEET:
         raise OutputError(f"The {sheet_name.lower()} do not fit on a sheet. Write them to a .csv or .parquet file.")
     rows = chain([sheets.Heading(table.column_names)], _rows(table))

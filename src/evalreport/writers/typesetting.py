@@ -9,15 +9,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+
+lazy import pydyf
 
 from evalreport.core.errors import OutputError
 from evalreport.writers.scratch import explaining_scratch_errors
-
-if TYPE_CHECKING:
-    import pydyf
-
-    from evalreport.writers.drawings import Drawing
+lazy from evalreport.writers.drawings import Drawing, replace_blanks
 
 Draw = Callable[[], Sequence["Drawing"]]
 Typesetter = Callable[[str, Draw], bytes]  # does what `typeset` does
@@ -77,9 +74,8 @@ def _errors_raised() -> Iterator[None]:
 def typeset(html: str, draw: Draw) -> bytes:
     """The PDF of a page. The drawings for its blank pictures are asked for last."""
     weasyprint = _load_weasyprint()
-    from evalreport.writers.drawings import replace_blanks
 
-    def add_figures(_: object, pdf: "pydyf.PDF") -> None:
+    def add_figures(_: object, pdf: pydyf.PDF) -> None:
         replace_blanks(pdf, draw())
 
     with _PANGO_LOCK, explaining_scratch_errors(), _errors_raised():

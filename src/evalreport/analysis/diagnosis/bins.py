@@ -68,7 +68,7 @@ class BinnedColumn(Struct, frozen=True):
             return Clause(self.column, name=self.names[start])
         return Clause(self.column, low=self.edges[start], high=self.edges[stop])
 
-    def overlapping(self, clause: Clause) -> "BinnedColumn":
+    def overlapping(self, clause: Clause) -> BinnedColumn:
         """With only the ranges that share some values with this one."""
         edges = np.array([*self.edges, math.nan])  # no comparison holds for the blanks' bin
         runs = self.runs

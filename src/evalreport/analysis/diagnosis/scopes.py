@@ -27,11 +27,11 @@ class Target(Struct, frozen=True, eq=False):
     all_mistakes: float  # the weight of all the mistakes among which its own are counted
     penalty: float = 0.0  # minus the logarithm of its share of the false alarms
 
-    def subset(self, rows: Ints) -> "Target":
+    def subset(self, rows: Ints) -> Target:
         """The same for the cases in these places."""
         return replace(self, is_exposed=self.is_exposed[rows], outcomes=self.outcomes.subset(rows))
 
-    def scope(self, is_left: Bools | bool = True) -> "Scope":
+    def scope(self, is_left: Bools | bool = True) -> Scope:
         """Its exposed cases, among those that are left."""
         rows = np.flatnonzero(self.is_exposed & is_left)
         return Scope(self, rows, self.outcomes.subset(rows))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from evalreport.analysis.diagnosis.bins import BinnedColumn, Clause
 from evalreport.analysis.diagnosis.scopes import FEWEST_MISTAKES, Scope
-from evalreport.core.arrays import Bools, Floats, Ints
+from evalreport.core.arrays import Bools, Floats, Ints, Totals
 from evalreport.metrics.excess import Tally, surprise
 
 FEWEST_CASES = 10  # fewer make no pattern, and could point to a person
@@ -90,7 +90,7 @@ class Screen:
         sums = (by_class.sum(axis=0), by_cell[:, 1].sum(axis=0), np.einsum("c,cb->b", rates, by_class))
         return Tally(*map(self._by_run, sums))
 
-    def _by_run(self, by_bin: Floats) -> Floats:
+    def _by_run(self, by_bin: Totals) -> Floats:
         running = np.zeros(self._bin_count + 1)
         np.cumsum(by_bin, out=running[1:])
         sums: Floats = running.take(self._stops) - running.take(self._starts)

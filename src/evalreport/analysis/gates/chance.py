@@ -19,7 +19,7 @@ class Reach:
     up: float
 
     @classmethod
-    def of(cls, metric: Metric, level: float) -> "Reach | None":
+    def of(cls, metric: Metric, level: float) -> Reach | None:
         """From the arms of an interval at that level. None where there is no interval."""
         if metric.value is None or metric.low is None or metric.high is None:
             return None

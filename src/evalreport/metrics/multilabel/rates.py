@@ -57,7 +57,7 @@ class LabelRates(Rates):
     _confusion: LabelConfusion
 
     @cached_property
-    def _pooled(self) -> "LabelRates":
+    def _pooled(self) -> LabelRates:
         return LabelRates(PooledLabels(self._confusion))
 
     def pooled_precision(self) -> Estimate:

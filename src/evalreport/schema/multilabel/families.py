@@ -49,7 +49,7 @@ class Family:
             return False
         return self.wording.says(*SCORE_WORDS) or not all(map(holds_flags, self.columns))
 
-    def only(self, names: Sequence[str]) -> "Family":
+    def only(self, names: Sequence[str]) -> Family:
         """The columns of those of these labels that it has, in their order and their spelling."""
         kept = [name for name in names if labels.loose(name) in self.by_label]
         return replace(self, columns=tuple(self.by_label[labels.loose(name)] for name in kept), names=tuple(kept))

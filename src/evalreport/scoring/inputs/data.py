@@ -39,7 +39,7 @@ class Roster:
         carried = Table(None, list(self.carried), np.arange(len(self.ids)))
         return tuple(criterion for criterion in self.selection.criteria if carried.find(criterion.column))
 
-    def with_named_classes(self, names: Sequence[str]) -> "Roster":
+    def with_named_classes(self, names: Sequence[str]) -> Roster:
         """Where the labels are places in a data set's own list of classes, the same cases labelled by name."""
         coded = self.truth.coded()
         by_number = {str(place): name for place, name in enumerate(names)}

@@ -94,7 +94,7 @@ class Loaded(ModelData):
         self._note_count()
         self._roster = self._finished_roster()
 
-    def _drawn(self, network: Network, options: ScoringOptions, collator: "_Collator") -> Iterator[Any]:
+    def _drawn(self, network: Network, options: ScoringOptions, collator: _Collator) -> Iterator[Any]:
         loader: Any = self._source
         if self._is_dataset:
             size = batch_size(network, options, IMAGES_AT_A_TIME[network.device.type])

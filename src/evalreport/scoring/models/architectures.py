@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+lazy import timm
+lazy from torchvision import models
 
 from evalreport.core.errors import InputError, nearest
 from evalreport.scoring import user_code
@@ -46,7 +48,7 @@ class Architecture:
             try:
                 with torch.device("meta"):
                     return self.build(_TRIAL_CLASSES)
-            except (NotImplementedError, RuntimeError):
+            except NotImplementedError, RuntimeError:
                 pass  # RegNet, for one, works out its widths with tensors
         return self.build(_TRIAL_CLASSES)
 
@@ -68,8 +70,6 @@ def architecture_named(arch: str, hyper_parameters: Mapping[str, Any] | None = N
 def _from_torchvision(name_and_tag: str) -> Architecture:
     """A tag, as in `resnet50.IMAGENET1K_V1`, names the published weights that training started from."""
     require("torchvision", "torch")
-    from torchvision import models
-
     name, _, tag = name_and_tag.partition(".")
     classifiers = models.list_models(models)
     if name not in classifiers:
@@ -95,8 +95,6 @@ def _from_torchvision(name_and_tag: str) -> Architecture:
 
 def _from_timm(name: str) -> Architecture:
     require("timm", "torch")
-    import timm
-
     if not timm.is_model(name):
         raise InputError(f"timm has no model {name!r}.{nearest(name, timm.list_models())}")
     return Architecture(lambda count: timm.create_model(name, num_classes=count))

@@ -80,7 +80,7 @@ def are_equal(first: Weights, second: Weights) -> bool:
     """Whether two sets hold the same values in the same order, whatever their names."""
     if len(first) != len(second):
         return False
-    return all(map(torch.equal, first.values(), second.values()))
+    return all(map(torch.equal, first.values(), second.values(), strict=True))
 
 
 def _weight_sets(value: Any, key: str, depth: int) -> dict[str, Held]:

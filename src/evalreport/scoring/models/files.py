@@ -6,6 +6,8 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import torch
+lazy from safetensors import safe_open
+lazy from torch.jit._serialization import load as load_torchscript  # `torch.jit.load` went in torch 2.16
 
 from evalreport.core.errors import InputError, UsageError
 from evalreport.core.files import Source
@@ -50,7 +52,7 @@ def _from_graph(path: Path, model_format: ModelFormat, options: ScoringOptions, 
     if options.state_key is not None:
         raise UsageError(f"--state-key chooses among a checkpoint's weights, and {path.name} is {form}.")
     if model_format is ModelFormat.TORCHSCRIPT:
-        module = torch.jit.load(path, map_location="cpu")  # type: ignore[no-untyped-call]
+        module = load_torchscript(path, map_location="cpu")  # type: ignore[no-untyped-call]
         attributes = {name: getattr(module, name, None) for name in ("classes", "class_names", "class_to_idx")}
         return _unnamed(module, loaded_from(form), classes=stored_classes(attributes), is_graph=True)
     program = graphs.load_exported(path, device)
@@ -77,8 +79,6 @@ def _from_checkpoint(path: Path, model_format: ModelFormat, options: ScoringOpti
 def _read_safetensors(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, str]]:
     """The weights, and the text in the file's header."""
     require("safetensors", "torch")
-    from safetensors import safe_open
-
     reader: Any = safe_open
     with reader(path, framework="pt") as file:
         keys = file.keys()

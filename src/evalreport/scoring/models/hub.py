@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from PIL import Image
+lazy import timm
+lazy import transformers
+lazy from timm.data.imagenet_info import infer_imagenet_subset
 
 from evalreport.core.errors import InputError
 from evalreport.core.files import Source
@@ -54,8 +57,6 @@ def from_folder(folder: Path, trusted: bool) -> Model:
 
 def _from_timm(address: str, name: str, form: str) -> Model:
     require("timm", "torch")
-    import timm
-
     module = timm.create_model(address, pretrained=True)
     preprocess = timm_preprocess(module)
     return Model(
@@ -71,8 +72,6 @@ def _from_timm(address: str, name: str, form: str) -> Model:
 
 
 def _timm_classes(module: Any) -> StoredClasses:
-    from timm.data.imagenet_info import infer_imagenet_subset
-
     names = module.pretrained_cfg.get("label_names")
     if not names:
         subset = infer_imagenet_subset(module)
@@ -89,8 +88,6 @@ def _timm_classes(module: Any) -> StoredClasses:
 
 def _from_transformers(address: str, name: str, form: str, **access: Any) -> Model:
     require("transformers", "hf")
-    import transformers
-
     config = transformers.AutoConfig.from_pretrained(address, **access)
     takes_text = _takes_text(config)
     loader: Any = transformers.AutoModelForImageClassification
@@ -123,8 +120,6 @@ def _from_transformers(address: str, name: str, form: str, **access: Any) -> Mod
 
 
 def _takes_text(config: Any) -> bool:
-    import transformers
-
     for architecture in config.architectures or ():
         if architecture.endswith("ForSequenceClassification"):
             return True
@@ -137,11 +132,9 @@ def _takes_text(config: Any) -> bool:
 
 def _tokenizer(address: str, access: dict[str, Any]) -> Any:
     """None where a folder was saved without it. transformers may then make one that knows no word."""
-    import transformers
-
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(address, **access)
-    except (OSError, TypeError, ValueError):
+    except OSError, TypeError, ValueError:
         if _has_file(address, "tokenizer_config.json"):
             raise
         return None
@@ -151,8 +144,6 @@ def _tokenizer(address: str, access: dict[str, Any]) -> Any:
 
 def _image_processor(address: str, access: dict[str, Any]) -> Custom | None:
     """None where a folder was saved without it."""
-    import transformers
-
     try:
         processor = transformers.AutoImageProcessor.from_pretrained(address, **access)
     except OSError:

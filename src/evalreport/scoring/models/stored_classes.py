@@ -109,7 +109,7 @@ def _holds_words(value: Any) -> bool:
         return False
     try:
         return np.asarray(value).dtype.kind in "USO"
-    except (TypeError, ValueError):  # a record array, which a stand-in cannot rebuild
+    except TypeError, ValueError:  # a record array, which a stand-in cannot rebuild
         return False
 
 

@@ -73,7 +73,7 @@ def _common_fits(weights: Weights) -> dict[str, Fit]:
         try:
             with torch.device("meta"):
                 fits[arch] = fit(weights, architecture_named(arch).sized_for(weights))
-        except (EvalReportError, NotImplementedError, RuntimeError):
+        except EvalReportError, NotImplementedError, RuntimeError:
             continue  # advice is no reason to fail: the library may be missing, or too old
     return fits
 
