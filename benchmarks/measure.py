@@ -16,6 +16,7 @@ from make_predictions import predictions
 HERE = Path(__file__).resolve().parent
 WORK = HERE / ".work"
 EVALREPORT = Path(sys.executable).with_name("evalreport")
+PEER_PYTHON = "python3.14"  # rapidstats has no build for 3.15, nor has the pandas that two other peers need
 FIRST_SIGHTINGS = 5
 PART_ROWS = 1_000_000
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": os.environ | {"DO_NOT_TRACK": "1"}}
@@ -25,6 +26,15 @@ def prepare():
     """pip compiled the other side's code when it installed it, so ours is compiled too."""
     WORK.mkdir(exist_ok=True)
     compileall.compile_dir(HERE.parent / "src", quiet=1)
+
+
+def peer_python(tool, *requirements):
+    """The interpreter of an environment that holds another tool, made at its first use."""
+    python = WORK / tool / "bin" / "python"
+    if not python.exists():
+        subprocess.run([PEER_PYTHON, "-m", "venv", WORK / tool], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", tool, *requirements], check=True)
+    return python
 
 
 def input_file(rows, classes, suffix, seed=0, folder=WORK):

@@ -11,9 +11,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-import rapidstats.metrics
 from make_predictions import predictions
-from measure import EVALREPORT, HERE, QUIET, WORK, alternating, input_file, input_folder, peak_megabytes, prepare, timed
+from measure import (
+    EVALREPORT,
+    HERE,
+    QUIET,
+    WORK,
+    alternating,
+    input_file,
+    input_folder,
+    peak_megabytes,
+    peer_python,
+    prepare,
+    timed,
+)
 from sklearn import metrics
 
 import evalreport
@@ -71,12 +82,7 @@ def peers():
         ("evidently", 100_000, 10, "html", 10),
         ("omnibin", 2000, 2, "pdf", 10),
     ]:
-        python = WORK / tool / "bin" / "python"
-        if not python.exists():
-            subprocess.run([sys.executable, "-m", "venv", WORK / tool], check=True)
-            subprocess.run(
-                [python, "-m", "pip", "install", "--quiet", tool, "pandas<3", "openpyxl", "tqdm"], check=True
-            )
+        python = peer_python(tool, "pandas<3", "openpyxl", "tqdm")
         path, out = input_file(rows, classes, ".xlsx"), WORK / f"peer.{form}"
         theirs = partial(subprocess.run, [python, HERE / "peers.py", tool, path, out], cwd=WORK, check=True, **QUIET)
         row(f"{rows:,} x {classes}, xlsx: {tool}", *alternating([EVALREPORT, path, "-o", out], theirs, 3), target)
@@ -103,8 +109,13 @@ def point_values(truth, predicted, scores):
 def beside_one_auc():
     table = predictions(1_000_000, 2)
     truth, scores = table.iloc[:, 1].to_numpy(), table.iloc[:, 4].to_numpy()
-    sides = partial(evalreport.evaluate, truth, scores=scores), partial(rapidstats.metrics.roc_auc, truth, scores)
-    ours, theirs = alternating(*sides, 9)
+    np.savez(WORK / "one-auc.npz", truth=truth, scores=scores)
+    peer = [peer_python("rapidstats", "numpy"), HERE / "rapidstats_peer.py", WORK / "one-auc.npz"]
+    turns = []
+    for _ in range(9):
+        our_time = timed(partial(evalreport.evaluate, truth, scores=scores))
+        turns.append((our_time, float(subprocess.check_output(peer))))
+    ours, theirs = np.median(turns, axis=0)
     name = "`evaluate`, 1,000,000 x 2: rapidstats' one AUC"
     print(f"| {name} | {ours:.2f} s | {theirs:.3f} s | {ours / theirs:.1f}x as long | at most 6x | |", flush=True)
 
