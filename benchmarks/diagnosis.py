@@ -7,7 +7,6 @@ import argparse
 import json
 import statistics
 import subprocess
-import sys
 import time
 from dataclasses import replace
 
@@ -18,7 +17,7 @@ import pyarrow as pa
 from ceilings import among_groups, among_independent_cases
 from faults import KINDS, Draw, FieldDraw, Population
 from make_predictions import predictions
-from measure import EVALREPORT, HERE, QUIET, WORK, prepare
+from measure import EVALREPORT, HERE, QUIET, WORK, peer_python, prepare
 from pyarrow import csv, parquet
 
 from evalreport.analysis.diagnosis.bins import binned
@@ -181,10 +180,7 @@ def decline(files):
 
 
 def sliceline(files):
-    python = WORK / "sliceline" / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", WORK / "sliceline"], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "sliceline[optimized]"], check=True)
+    python = peer_python("sliceline", "sliceline[optimized]")
     rng = np.random.default_rng(2300)
     count = min(files, 36)
     draws = [faulty(Population(), rng, index) for index in range(count)]
