@@ -105,7 +105,7 @@ def weak_spot(rows):
 
 
 def dated(rows):
-    days = np.datetime64("2025-01-01") + np.random.default_rng(2).integers(730, size=rows)
+    days = np.datetime64("2025-01-01") + np.random.default_rng(2).integers(730, size=rows).astype("m8[D]")
     return plain(rows).assign(scored_on=days.astype(str))
 
 

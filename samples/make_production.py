@@ -16,7 +16,7 @@ rng = np.random.default_rng(0)
 table = pd.DataFrame(
     {
         "claim_id": [f"C{row:05d}" for row in range(ROWS)],
-        "scored_on": np.datetime64("2026-01-05") + np.sort(rng.integers(DAYS, size=ROWS)),
+        "scored_on": np.datetime64("2026-01-05") + np.sort(rng.integers(DAYS, size=ROWS)).astype("m8[D]"),
         "device": rng.choice(["desktop", "phone", "tablet"], ROWS, p=[0.4, 0.4, 0.2]),
         "region": rng.choice(["north", "east", "south", "west"], ROWS),
         "age": rng.integers(18, 91, ROWS),

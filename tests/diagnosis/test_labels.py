@@ -17,7 +17,7 @@ def tagged(seed=0, rows=2800):
     """A sound model. The hard label `a` is far commoner in the north, which is no fault."""
     rng = np.random.default_rng(seed)
     table = pd.DataFrame({"site": rng.choice(["north", "south", "east"], rows), "age": rng.integers(18, 91, rows)})
-    table["day"] = np.datetime64("2026-01-05") + np.arange(rows) // 50
+    table["day"] = np.datetime64("2026-01-05") + (np.arange(rows) // 50).astype("m8[D]")
     for label in LABELS:
         share = np.where((table.site == "north") & (label == "a"), 0.7, 0.15)
         truth = rng.random(rows) < share

@@ -1,6 +1,7 @@
 """From files to reports: what is searched, what is shown, and the table of mistakes."""
 
 import json
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -15,7 +16,7 @@ from evalreport.report.documents import report_of
 from evalreport.report.language import Language
 from evalreport.results.storage import to_json
 
-READERS = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet}
+READERS = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="openpyxl"), ".parquet": pd.read_parquet}
 
 
 def texts(document, folder):

@@ -70,12 +70,15 @@ def test_periods_go_by_their_first_days_and_weeks_start_on_monday(every, first_d
     ],
 )
 def test_the_period_is_chosen_to_fit_the_dates(days, step, rows_each, every):
-    assert on_dates(np.datetime64("2026-01-05") + np.arange(0, days, step), None, rows_each).axis.every == every
+    assert (
+        on_dates(np.datetime64("2026-01-05") + np.arange(0, days, step).astype("m8[D]"), None, rows_each).axis.every
+        == every
+    )
 
 
 def test_too_many_periods_are_refused():
     with pytest.raises(InputError, match="1,001 periods"):
-        on_dates(np.datetime64("2026-01-05") + np.arange(1001), "day")
+        on_dates(np.datetime64("2026-01-05") + np.arange(1001).astype("m8[D]"), "day")
 
 
 @pytest.mark.parametrize(
@@ -95,7 +98,7 @@ def test_a_fall_is_found_with_its_start_and_its_class(weeks, of_class, variant, 
     draw.chances[np.isin(WEEK, weeks) & ((draw.truth == of_class) | (of_class is None))] += 0.35
     (finding,) = followed(draw).findings
     assert (finding.code, finding.severity, finding.params["variant"]) == ("decline", severity, variant)
-    assert finding.params["date"] == str(np.datetime64("2026-01-05") + 7 * weeks[0])
+    assert finding.params["date"] == str(np.datetime64("2026-01-05") + np.timedelta64(7 * weeks[0], "D"))
     assert finding.params["before"] - finding.params["value"] == approx(0.35, abs=0.15)
     for lang in ("en", "zh"):
         assert finding.params["date"] in Language(lang).finding(finding, "title")

@@ -29,7 +29,7 @@ def by_hand(table, tuning, model, on):
     truth, score, weights = cases_of(table)
     tuning_truth, tuning_score, tuning_weights = cases_of(tuning)
     if "calibrate" in on:
-        fit = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12)
+        fit = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-12)
         fit.fit(logit(tuning_score)[:, None], tuning_truth, tuning_weights)
         score, tuning_score = (expit(fit.intercept_ + fit.coef_[0] * logit(p)) for p in (score, tuning_score))
     threshold = 0.5

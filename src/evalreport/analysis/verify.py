@@ -221,7 +221,7 @@ class _Reference:
         limit = np.finfo(float).eps
         log_odds = logit(scores[:, focus].clip(limit, 1 - limit))
         if result.metrics[catalog.CALIBRATION_SLOPE].value is not None:
-            regression = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-14, max_iter=1000)
+            regression = LogisticRegression(alpha=0, solver="newton-cholesky", tol=1e-14, max_iter=1000)
             self._score(regression.fit, log_odds[:, None], is_positive)
             self.overall[catalog.CALIBRATION_SLOPE] = regression.coef_[0, 0]
         if result.metrics[catalog.CALIBRATION_INTERCEPT].value is not None:

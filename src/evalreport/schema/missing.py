@@ -1,6 +1,5 @@
 """The questions on roles that no rule could settle. Each offers only flags that can work on this table."""
 
-import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -85,13 +84,20 @@ def which_scores(table: Table, choice: ScoreChoice, options: ReadingOptions) -> 
 def _pattern(table: Table, columns: Sequence[Column]) -> str:
     """The shortest value of --scores that gives just these columns."""
     names = [column.name for column in columns]
-    start = os.path.commonprefix(names)  # noqa: RUF071 - of letters, and not of folders
-    end = os.path.commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071
+    start = _shared_start(names)
+    end = _shared_start([name[::-1] for name in names])[::-1]
     for glob in (f"{start}*", f"*{end}", f"{start}*{end}"):
         matches = [column for column in table.columns if fnmatchcase(column.name, glob)]
         if len(names) > 1 and matches == list(columns):
             return glob
     return ",".join(names)
+
+
+def _shared_start(names: Sequence[str]) -> str:
+    start = names[0]
+    while not all(name.startswith(start) for name in names):
+        start = start[:-1]
+    return start
 
 
 def _or_compare(question: Message, table: Table, options: ReadingOptions) -> Message:

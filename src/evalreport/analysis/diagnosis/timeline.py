@@ -75,10 +75,11 @@ def _first_days(days: NDArray[Any], every: str) -> NDArray[Any]:
     if every == "day":
         return days
     if every == "week":
-        mondays: NDArray[Any] = days - (days - _MONDAY).astype(np.int64) % 7
+        mondays: NDArray[Any] = days - (days - _MONDAY) % np.timedelta64(7, "D")
         return mondays
     months = days.astype("datetime64[M]")
-    first_months: NDArray[Any] = months - months.astype(np.int64) % _MONTHS[every]
+    months_into_period = months.astype(np.int64) % _MONTHS[every]
+    first_months: NDArray[Any] = months - months_into_period.astype("timedelta64[M]")
     return first_months.astype("datetime64[D]")
 
 
