@@ -4,8 +4,7 @@ A rival is told more than a method could know, and uses it in the best way, whic
 the columns whose faults have the largest summed likelihood ratio, if that is more than 95% of sound files reach.
 """
 
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,42 +90,3 @@ def among_independent_cases(population, rise, generator, rng, files):
             evidence = sum(faults.evidence(is_wrong, rise) for faults in kinds)
             faulty.append(evidence[name] * (evidence.argmax() == name))
     return np.mean(faulty > np.quantile(sound, 1 - FALSE_ALARMS))
-
-
-def among_groups(population, generator, rng, tables):
-    """The rival names every fault that divides a group. Of any other, it is told the class and the groups.
-
-    But as many groups may be as bad by luck, in a sound file, and then each choice of them is equally likely. So the
-    rival may raise an alarm on 5% of the choices, and takes those that are the likeliest to be faults.
-    """
-    missed = 0.0
-    chances = defaultdict(list)  # by class and number of groups: of each set of groups with its likeliest columns
-    choices = Counter()
-    for _ in range(tables):
-        draw = generator(population, rng)
-        for (of_class, size), by_set in whole_group_faults(draw).items():
-            missed += sum(by_name.total() for by_name in by_set.values())
-            chances[of_class, size] += [max(by_name.values()) for by_name in by_set.values()]
-        group_count = int(draw.groups.max()) + 1
-        choices.update({size: math.comb(group_count, size) for size in range(group_count + 1)})
-    for (_, size), of_sets in chances.items():
-        allowed = math.ceil(min(FALSE_ALARMS * choices[size], len(of_sets)))
-        missed -= sum(sorted(of_sets, reverse=True)[:allowed])
-    return 1 - missed / tables
-
-
-def whole_group_faults(draw):
-    """The chances of the faults that divide no group: by class and number of groups, by set of groups, and by name."""
-    pools = {form: pool(draw, form) for form in POOL}
-    first_rows, sizes = np.unique(draw.groups, return_index=True, return_counts=True)[1:]
-    marks = draw.rng.integers(2**40, size=(len(sizes), 1)).astype(float)  # whose sum tells a set of groups
-    chances = defaultdict(lambda: defaultdict(Counter))
-    for kind in KINDS:
-        faults = Faults(draw, pools, kind)
-        first, second = (np.add.reduceat(of.holds, first_rows) / sizes[:, None] for of in (faults.first, faults.second))
-        is_whole = np.outer((first % 1 == 0).all(axis=0), (second % 1 == 0).all(axis=0))
-        counts, sets = first.T @ second, (first * marks).T @ second
-        for of_class, prior in faults.priors.items():
-            for place in zip(*np.nonzero(prior * is_whole), strict=True):
-                chances[of_class, int(counts[place])][sets[place]][faults.names[place]] += prior[place]
-    return chances

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
-from ceilings import among_groups, among_independent_cases
+from ceilings import among_independent_cases
 from faults import KINDS, Draw, FieldDraw, Population
 from make_predictions import predictions
 from measure import EVALREPORT, HERE, QUIET, WORK, peer_python, prepare
@@ -67,14 +67,6 @@ HELD_OUT = {
     "1,250 groups, with weights": (Population(group_size=8, group_spread=0.7, weight_spread=0.6), 1, RISE),
     "250 groups, 3 classes": (Population((0.5, 0.3, 0.2), (0.06, 0.1, 0.14), group_size=40, group_spread=0.7), 1, RISE),
 }
-# The populations in which under 95% of the faults are named.
-SHORT = (
-    ("two classes, faults of 15 points", Draw),
-    ("two classes, faults of 15 points", FieldDraw),
-    ("50 groups", Draw),
-    ("50 groups", FieldDraw),
-    ("200 groups", FieldDraw),
-)
 
 
 def share(outcomes):
@@ -141,16 +133,10 @@ def spots(files):
 
 
 def ceilings(files):
-    print("| population | generator | no method names more than |\n|---|---|--:|")
-    settings = STUDIED | ALSO_STUDIED | HELD_OUT
-    for seed, (name, generator) in enumerate(SHORT, 4000):
-        population, _, rise = settings[name]
-        rng = np.random.default_rng(seed)
-        if population.group_size > 1:
-            ceiling = among_groups(population, generator, rng, files // 20)
-        else:
-            ceiling = among_independent_cases(population, rise, generator, rng, 3 * files)
-        print(f"| {name} | {'first' if generator is Draw else 'second'} | {ceiling:.1%} |", flush=True)
+    population, _, rise = STUDIED["two classes, faults of 15 points"]
+    for seed, (name, generator) in enumerate({"first": Draw, "second": FieldDraw}.items(), 4000):
+        ceiling = among_independent_cases(population, rise, generator, np.random.default_rng(seed), 3 * files)
+        print(f"Of the {name} generator's faults of 15 points, no method names more than {ceiling:.1%}.", flush=True)
 
 
 def declines(population, rng, story):
