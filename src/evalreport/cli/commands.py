@@ -80,7 +80,7 @@ def main() -> None:
     Examples:
       evalreport predictions.xlsx -o report.pdf
       evalreport compare new.csv old.csv -o comparison.html
-      evalreport score model.pt images/ -o report.pdf
+      evalreport score model.pt images/ --preprocess crop:224 -o report.pdf
       evalreport batch nightly/ --out-dir reports
 
     `evalreport report --help` lists the options. The exit status is 0 when done, 1 for bad input, 2 for wrong usage,
@@ -146,7 +146,7 @@ def score(model: str, data: str, **flags: Any) -> None:
 
     \b
     Examples:
-      evalreport score model.pt images/ -o report.pdf
+      evalreport score model.pt images/ --preprocess crop:224 -o report.pdf
       evalreport score model.pt features.csv --truth label --predictions predictions.xlsx
 
     MODEL is a file, a save_pretrained folder, timm:NAME or hf:NAME[@REVISION]. DATA is a folder with a subfolder for
