@@ -98,6 +98,7 @@ def exported(model, path, **settings):
 UNTRUSTED = {
     "scripted": lambda model, path: torch.jit._script.script(model.train()).save(path),
     "traced": lambda model, path: torch.jit._trace.trace(model.eval(), torch.rand(1, 3, 56, 56)).save(path),
+    "frozen": lambda model, path: torch.jit._freeze.freeze(torch.jit._script.script(model.eval())).save(path),
     "exported with a fixed batch": lambda model, path: exported(model.eval(), path),
     "exported with any batch": lambda model, path: exported(
         model.eval(), path, dynamic_shapes=({0: torch.export.Dim.DYNAMIC},)

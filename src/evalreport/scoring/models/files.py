@@ -53,6 +53,7 @@ def _from_graph(path: Path, model_format: ModelFormat, options: ScoringOptions, 
         raise UsageError(f"--state-key chooses among a checkpoint's weights, and {path.name} is {form}.")
     if model_format is ModelFormat.TORCHSCRIPT:
         module = load_torchscript(path, map_location="cpu")  # type: ignore[no-untyped-call]
+        module.eval()  # a frozen module has no `training` until it is set
         attributes = {name: getattr(module, name, None) for name in ("classes", "class_names", "class_to_idx")}
         return _unnamed(module, loaded_from(form), classes=stored_classes(attributes), is_graph=True)
     program = graphs.load_exported(path, device)
