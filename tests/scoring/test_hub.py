@@ -138,6 +138,15 @@ def test_a_saved_folder_needs_no_prefix(tmp_path, photos, scored):
         scored(folder, preprocess=None)
 
 
+def test_loading_draws_no_bar_in_a_log_and_leaves_the_callers_bars(tmp_path, scored, capsys):
+    vit_folder(tmp_path / "vit", ["bird", "cat", "dog"])
+    capsys.readouterr()
+    scored(tmp_path / "vit", preprocess=None)
+    assert capsys.readouterr().err == ""
+    transformers.AutoModelForImageClassification.from_pretrained(tmp_path / "vit")
+    assert "100%" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(("name", "classes"), [("bird", ("0cat", "1bird")), ("LABEL_0", ("0bird", "1cat"))])
 def test_a_model_with_one_label(tmp_path, photos, scored, name, classes):
     data = shutil.copytree(photos, tmp_path / "val", ignore=shutil.ignore_patterns("dog"))

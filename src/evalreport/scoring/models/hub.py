@@ -1,7 +1,8 @@
 """Published models and their saved folders, which bring their own preprocessing and class names."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -93,7 +94,8 @@ def _from_transformers(address: str, name: str, form: str, **access: Any) -> Mod
     loader: Any = transformers.AutoModelForImageClassification
     if takes_text:
         loader = transformers.AutoModelForSequenceClassification
-    module, loading = loader.from_pretrained(address, output_loading_info=True, **access)
+    with _bar_only_in_a_terminal():
+        module, loading = loader.from_pretrained(address, output_loading_info=True, **access)
     if loading["missing_keys"]:  # transformers would fill them with random numbers
         raise InputError(
             f"{name} has no weights for {min(loading['missing_keys'])}, so it is not a trained classifier."
@@ -117,6 +119,20 @@ def _from_transformers(address: str, name: str, form: str, **access: Any) -> Mod
         return replace(model, takes_text=True, tokenizer=tokenizer, is_plain_encoder=is_plain_encoder)
     preprocess = _image_processor(address, access)
     return replace(model, preprocess=preprocess, pretrained=preprocess)
+
+
+@contextmanager
+def _bar_only_in_a_terminal() -> Iterator[None]:
+    """transformers draws its bar in a log too, and cron would mail it. This makes it behave like our own."""
+
+    def bar(factory: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return factory(*arguments, **keywords | {"disable": None, "leave": False})
+
+    callers_hook = transformers.logging.set_tqdm_hook(bar)
+    try:
+        yield
+    finally:
+        transformers.logging.set_tqdm_hook(callers_hook)
 
 
 def _takes_text(config: Any) -> bool:
