@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from helpers import leaves
 from pytest import approx
+from scipy.special import expit
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 import evalreport
@@ -101,10 +102,15 @@ def test_a_slice_has_the_areas_of_the_whole_ranking(groups):
     assert (alone.per_class, alone.macro) == (whole.per_class, whole.macro)
 
 
-def test_single_precision_slopes_move_no_value_and_no_interval_visibly(monkeypatch):
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("task", ["one label", "several labels"])
+def test_single_precision_slopes_move_no_value_and_no_interval_visibly(task, monkeypatch):
     random = np.random.default_rng(0)
     truth = random.integers(3, size=ROWS)
-    scores = random.normal(size=(ROWS, 3)) + 2 * np.eye(3)[truth]
+    has_class = np.eye(3)[truth]
+    if task == "several labels":
+        truth = has_class = random.integers(2, size=(ROWS, 3))
+    scores = expit(random.normal(size=(ROWS, 3)) + 2 * has_class)
     exact = evalreport.evaluate(truth, scores=scores).metrics
     monkeypatch.setattr(arrays, "_MANY_SLOPES", 1)
     for key, metric in evalreport.evaluate(truth, scores=scores).metrics.items():

@@ -141,7 +141,7 @@ class LabelRanker:
         slopes = {}
         for area_of, scale in AREA_SCALES.items():
             area = area_of(sweep)
-            slopes[area_of] = np.append(area.negative_slopes, 0).take(slots)
+            slopes[area_of] = np.append(area.negative_slopes, np.float64(0)).take(slots)
             slopes[area_of][members] = area.positive_slopes[own_thresholds]
             estimate = sampling.estimate(area.value, slopes[area_of], size, scale)
             estimates[area_of] = area.allowances.added_to(replace(estimate, grain=max(estimate.step, miss_share)))
@@ -185,7 +185,7 @@ class LabelRanker:
         corrections = area.positive_slopes - area.negative_slopes[TIED]
         own_thresholds = self._pooled_slots[self._positive_cells] // 2
         slopes = np.bincount(cases, corrections[own_thresholds], self._sampling.rows).astype(np.float64, copy=False)
-        negative_slopes = np.append(area.negative_slopes, 0)
+        negative_slopes = np.append(area.negative_slopes, np.float64(0))
         for slots in self._pooled_slots:
             slopes += negative_slopes.take(slots)
         estimate = self._sampling.estimate(area.value, slopes, self._labelled_size, AREA_SCALES[area_of])
