@@ -110,7 +110,7 @@ def beside_one_auc():
     table = predictions(1_000_000, 2)
     truth, scores = table.iloc[:, 1].to_numpy(), table.iloc[:, 4].to_numpy()
     np.savez(WORK / "one-auc.npz", truth=truth, scores=scores)
-    peer = [peer_python("rapidstats", "numpy"), HERE / "rapidstats_peer.py", WORK / "one-auc.npz"]
+    peer = [peer_python("rapidstats", "numpy", "pyarrow"), HERE / "rapidstats_peer.py", WORK / "one-auc.npz"]
     turns = []
     for _ in range(9):
         our_time = timed(partial(evalreport.evaluate, truth, scores=scores))
