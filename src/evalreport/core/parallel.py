@@ -15,7 +15,7 @@ from typing import Any
 LONG_COLUMN = 4_000_000
 _TOO_LONG_FOR_TWO_TASKS = 20_000_000  # likewise, for tasks that hold less than a sort does
 _WORTH_A_THREAD = 20_000  # rows in one task
-_FOR_SHORT_STEPS = 10  # times as many, since after each step a thread must wait for the interpreter
+_FOR_SHORT_STEPS = 2  # times as many, since after each step a thread must wait for the interpreter
 _MOST_THREADS = 4  # each holds a task's arrays, and memory is the limit beyond this
 _FEWEST_SHARED_BLOCKS = 3
 _BLOCKS_AHEAD = 12
