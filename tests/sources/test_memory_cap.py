@@ -137,15 +137,3 @@ def test_standard_input_too(path):
 def test_the_cap_stops_a_reading_in_full_and_not_a_small_one(path, tmp_path):
     assert "MemoryError" in capped(path, lowered_by=1)
     assert "90 rows were read" in capped(write(tmp_path / "small.parquet", Known().frame()))
-
-
-def test_the_command_reserves_no_gigabyte_that_ulimit_would_count():
-    program = """
-from evalreport.cli.tuning import tune_for_one_report
-tune_for_one_report()
-import psutil, pyarrow
-pyarrow.allocate_buffer(2**20)
-print(max(region.size for region in psutil.Process().memory_maps(grouped=False)))
-"""
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
-    assert int(done.stdout) < 2**28

@@ -63,7 +63,6 @@ class Study:
         if ids is not None and prepared.rows.rows >= LONG_COLUMN:
             ids.release()
             pa.default_memory_pool().release_unused()
-            pa.system_memory_pool().release_unused()  # packed ids were on the common heap
 
     def difference(
         self, first: str, second: str, key: str, *, level: float | None = None, of_class: int | None = None

@@ -1,4 +1,4 @@
-"""Settings of the whole process, which a library must leave alone. A speed trick here saves 5% of a benchmark."""
+"""Settings of the whole process, which a library must leave alone. Each saves at least 5% of a benchmark."""
 
 import ctypes
 import gc
@@ -21,11 +21,10 @@ def tune_for_one_report() -> None:
     # OpenBLAS's idle threads spin for 2 to the power of this many cycles. By default that is 5% of a small report's
     # processor time.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    # Arrow's allocator keeps what is freed for so many milliseconds. Its own second is 15% of a long table's peak.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "10")
-    # It would also reserve a gigabyte at once, which under `ulimit -v` can leave nothing for the rest.
-    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "64MiB")
-    # With one heap for every thread, each reuses what the others free. At a million rows that saves 13% of the peak.
+    # With one heap for Arrow, NumPy and every thread, each reuses what the others free. At a million rows, the first
+    # setting saves 6% of the peak memory and the second 13%. Arrow's own allocator reads a little faster, but at a
+    # hundred million rows it holds a fifth more.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
         for setting, value in _ONE_HEAP_THAT_KEEPS_ITS_PAGES.items():
             ctypes.CDLL(None).mallopt(setting, value)
