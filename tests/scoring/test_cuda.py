@@ -15,7 +15,7 @@ def test_a_deep_network_gives_what_it_gives_on_the_cpu(scored):
     data = torch.randn(200, 3, 64, 64), torch.arange(200) % 3
     on_cpu = scored(model, data, device="cpu")[1]
     result, on_gpu = scored(model, data, device="cuda")
-    assert on_gpu == approx(on_cpu, abs=1e-5)  # with TF32 they are 1e-4 apart
+    assert on_gpu == approx(on_cpu, abs=1e-5)
     assert "in float32" in method(result)
     assert scored(model, data, device="cuda", half=True)[1] == approx(on_cpu, abs=0.01)
 
