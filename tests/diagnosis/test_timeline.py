@@ -70,10 +70,8 @@ def test_periods_go_by_their_first_days_and_weeks_start_on_monday(every, first_d
     ],
 )
 def test_the_period_is_chosen_to_fit_the_dates(days, step, rows_each, every):
-    assert (
-        on_dates(np.datetime64("2026-01-05") + np.arange(0, days, step).astype("m8[D]"), None, rows_each).axis.every
-        == every
-    )
+    dates = np.datetime64("2026-01-05") + np.arange(0, days, step).astype("m8[D]")
+    assert on_dates(dates, None, rows_each).axis.every == every
 
 
 def test_too_many_periods_are_refused():

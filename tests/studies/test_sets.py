@@ -28,11 +28,8 @@ def test_the_paper_in_one_command(tmp_path):
     command(*files, *flags, "--tune-on", STUDY / "val.xlsx", "-o", "paper.pdf", "-o", "paper.json", cwd=tmp_path)
 
     def patients(name):
-        return (
-            pd.read_excel(STUDY / f"{name}.xlsx", engine="calamine")
-            .groupby("patient")[["actual_disease", "probability"]]
-            .max()
-        )
+        images = pd.read_excel(STUDY / f"{name}.xlsx", engine="openpyxl")
+        return images.groupby("patient")[["actual_disease", "probability"]].max()
 
     ill = patients("val").query("actual_disease == 1").probability.sort_values(ascending=False)
     threshold = ill.iloc[int(np.ceil(0.9 * len(ill))) - 1]
