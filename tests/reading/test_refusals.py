@@ -178,7 +178,7 @@ def refusal_under_a_memory_cap(path):
     return done.stderr
 
 
-@pytest.mark.parametrize("cell", ["XFD1048576", "Z1048576"])
+@pytest.mark.parametrize("cell", ["XFD1048576", "Z1048576", "XFD20000"])
 def test_a_stray_cell_far_away(tmp_path, cell):
     path = workbook(tmp_path / "p.xlsx", lambda book: book["S"].__setitem__(cell, "x"), S=rows_of(K.frame()))
     assert cell in refusal_under_a_memory_cap(path)

@@ -11,7 +11,11 @@ from functools import partial
 from itertools import accumulate
 from xml.etree import ElementTree
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from evalreport.core.errors import InputError, public
+from evalreport.core.parallel import map_ahead
 from evalreport.core.provenance import title_of
 from evalreport.sources.column import column_letters
 from evalreport.sources.limits import MOST_INFLATION, MOST_WORKBOOK_BYTES
@@ -23,6 +27,8 @@ _HARMLESS_GRID = 5_000_000
 _MOST_GRID_FOR_EACH_VALUE = 30
 _ALPHABET = 26
 
+# A formula, a merge, a hidden row or a column past Z. Most sheets have none, and need no closer look.
+_MORE_THAN_VALUES = r'f>|<f |mergeCell | hidden="(1|true)"| r="[A-Z]{2}'
 _VALUE_PAST_Z = re.compile(rb' r="([A-Z]{2,3})(\d+)"[^>/]*><(?!/)')
 _REFERENCE = re.compile(rb' r="([A-Z]{1,3})(\d+)"')
 _FORMULA = re.compile(rb' r="([A-Z]{1,3})(\d+)"([^>]*)><(?:\w+:)?f\b(?:[^>]*/>|[^<]*<[^>]*>)(?:<(?:\w+:)?v>([^<]*))?')
@@ -75,8 +81,11 @@ def survey_xlsx(archive: zipfile.ZipFile, file: str, sheet: str) -> SheetSurvey:
     extent = _Extent()
     formulas: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
     texts = partial(_whole_rows, archive, _sheet_path(archive, workbook, sheet), b"row>")
-    for text in texts():
-        extent.add(text)
+    for text, is_plain in map_ahead(_with_plainness, texts(), threads=1):
+        extent.add_rows(text)
+        if is_plain:
+            continue
+        extent.add_columns(text)
         if b"mergeCell " in text:
             survey.merges = None
         if b' hidden="1"' in text or b' hidden="true"' in text:
@@ -91,17 +100,25 @@ def survey_xlsx(archive: zipfile.ZipFile, file: str, sheet: str) -> SheetSurvey:
     return survey
 
 
+def _with_plainness(text: bytes) -> tuple[bytes, bool]:
+    """Arrow searches without Python's lock, so the next rows are unzipped meanwhile."""
+    return text, not pc.match_substring_regex(pa.scalar(text), _MORE_THAN_VALUES).as_py()
+
+
 class _Extent:
     """How far an Excel sheet's values reach. Each corner is a cell's letters and its number."""
 
     def __init__(self) -> None:
         self._lowest = self._widest = (b"A", b"1")
 
-    def add(self, text: bytes) -> None:
-        last_value = max(text.rfind(b"v>"), text.rfind(b"is>"))
-        last_cell = text.rfind(b' r="', 0, max(last_value, 0))
+    def add_rows(self, text: bytes) -> None:
+        last_value = max(text.rfind(b"v>"), 0)
+        last_value = max(text.rfind(b"is>", last_value), last_value)
+        last_cell = text.rfind(b' r="', 0, last_value)
         if last_cell >= 0 and (reference := _REFERENCE.match(text, last_cell)):
             self._lowest = reference[1], reference[2]
+
+    def add_columns(self, text: bytes) -> None:
         past_z = dict(_VALUE_PAST_Z.findall(text))
         self._widest = max([self._widest, *past_z.items()], key=lambda cell: (len(cell[0]), cell[0]))
 
