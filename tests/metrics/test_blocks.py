@@ -23,6 +23,9 @@ AWKWARD_SCORES = {
     "tied": RANDOM.integers(-3, 4, ROWS).astype(float),
     "apart in the last bits": RANDOM.choice([-1, 1], ROWS) * (1 + RANDOM.integers(300, size=ROWS) * 2.0**-52),
     "at the ends of the range": RANDOM.choice([0.0, -0.0, 5e-324, -5e-324, 1.7e308, -1.7e308], ROWS),
+    "once float32": RANDOM.random(ROWS, np.float32).round(2).astype(float),
+    "once float32, of both signs": RANDOM.normal(size=ROWS).astype(np.float32).astype(float),
+    "once float32, but for the last": np.append(np.full(ROWS, 0.5), [0.25 + 2.0**-54, 0.25]),
     "one": np.array([0.5]),
     "none": np.array([]),
 }
@@ -35,6 +38,16 @@ def test_sorting_is_numpys_stable_sort(kind, monkeypatch):
     order, ordered = arrays.sorting(scores)
     assert order.tolist() == scores.argsort(kind="stable").tolist()
     assert ordered.tolist() == np.sort(scores).tolist()
+
+
+@pytest.mark.parametrize("kind", AWKWARD_SCORES)
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+def test_places_are_those_that_numpy_finds(kind, precision):
+    with np.errstate(over="ignore"):
+        scores = AWKWARD_SCORES[kind].astype(precision)
+    ordered = np.sort(scores)
+    for sought in (scores, abs(scores), scores[scores > 0]):
+        assert arrays.places_among(ordered, sought).tolist() == ordered.searchsorted(sought).tolist()
 
 
 @pytest.mark.parametrize("options", [{}, {"weight": "w", "group": "patient"}], ids=["plain", "weights and groups"])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -92,6 +92,18 @@ def _spans(ordered: NDArray[Any], lowest_alike: Callable[[Any], Any], first: int
     return [slice(*ends) for ends in pairwise([*dict.fromkeys(starts), len(ordered)])]
 
 
+def places_among(ordered: Floats, sought: Floats) -> Ints:
+    """`ordered.searchsorted(sought)`, where neither has a NaN.
+
+    The bits of positive numbers sort as the numbers do, and NumPy searches whole numbers three times as fast. A
+    negative number's bits are under all of those, which does no harm so long as it is not among the sought ones too.
+    """
+    are_double = ordered.dtype == sought.dtype == np.float64
+    if are_double and sought.min(initial=1) > 0:
+        return ordered.view(np.int64).searchsorted(sought.view(np.int64))
+    return ordered.searchsorted(sought)
+
+
 def top_class(scores: Floats) -> Ints:
     """The first class with each case's highest score."""
     classes, rows = scores.shape
@@ -139,13 +151,19 @@ def sorting(scores: Floats) -> tuple[Ints, Floats]:
     bits and carried along, and then the few scores that differ in those bits alone are put right.
     """
     place_bits = 2 ** len(scores).bit_length() - 1
-    keys = filled(lambda block: _sort_keys(scores, block, place_bits), len(scores), np.int64)
+    keys = np.empty(len(scores), np.int64)
+    have_lost_bits = list(map_blocks(partial(_write_keys, scores, keys, place_bits), blocks(len(scores))))
     sort_in_place(keys)
     spans = _spans(keys, lambda key: key & ~place_bits)
     order = np.empty(len(keys), np.int32)
     ordered = keys.view(np.float64)  # the scores take the place of the keys
 
-    def unpack(span: slice) -> None:
+    def unpack_whole(span: slice) -> None:
+        """Scores that once were float32 have no digits in those bits, so the keys still hold them."""
+        order[span] = keys[span] & place_bits
+        keys[span] &= ~place_bits
+
+    def unpack_and_mend(span: slice) -> None:
         places = keys[span] & place_bits
         order[span] = places
         ordered[span] = gathered(scores, places)
@@ -154,18 +172,24 @@ def sorting(scores: Floats) -> tuple[Ints, Floats]:
             order[span] = order[span].take(mended)
             ordered[span] = ordered[span].take(mended)
 
-    for_blocks(unpack, spans)
+    for_blocks(unpack_and_mend if any(have_lost_bits) else unpack_whole, spans)
     return order, ordered
 
 
-def _sort_keys(scores: Floats, block: slice, place_bits: int) -> Ints:
-    keys = (scores[block] + np.float64(0)).view(np.int64)  # adding 0 turns -0 into 0
-    if keys.min() < 0:
+def _write_keys(scores: Floats, all_keys: Ints, place_bits: int, block: slice) -> bool:
+    """Gives whether a key has lost any of its score's bits, or has them turned round."""
+    keys = all_keys[block]
+    np.add(scores[block], np.float64(0), out=keys.view(np.float64))  # adding 0 turns -0 into 0
+    bits_in_use = int(np.bitwise_or.reduce(keys))
+    has_negatives = bits_in_use < 0
+    if has_negatives:
         # As integers, negative numbers would sort the wrong way round.
         keys ^= (keys >> 63) & np.iinfo(np.int64).max
-    keys &= ~place_bits
+    has_lost_bits = has_negatives or bool(bits_in_use & place_bits)
+    if has_lost_bits:
+        keys &= ~place_bits
     keys |= np.arange(block.start, block.stop)
-    return keys
+    return has_lost_bits
 
 
 def chosen(values: NDArray[Any], is_chosen: Bools) -> NDArray[Any]:

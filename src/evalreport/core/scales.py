@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from evalreport.core.arrays import Floats
+from evalreport.core.parallel import both
 
 Scale = Literal["probabilities", "percentages", "log-probabilities", "logits", "raw"]
 Precision = Literal["float64", "float32", "float16"]
@@ -16,7 +17,12 @@ _TYPED_DECIMALS = 10  # a number with no more was rounded or typed, and is meant
 
 def in_unit_range(scores: Floats) -> bool:
     """Whether all the scores could be probabilities."""
-    return bool(scores.min() >= -OVERSHOOT and scores.max() <= 1 + OVERSHOOT)
+    lowest, highest = _extremes(scores)
+    return bool(lowest >= -OVERSHOOT and highest <= 1 + OVERSHOOT)
+
+
+def _extremes(scores: Floats) -> tuple[float, float]:
+    return both(scores.min, scores.max, scores.shape[-1])
 
 
 def probabilities(scores: Floats, scale: Scale) -> Floats:
@@ -36,7 +42,8 @@ def probabilities(scores: Floats, scale: Scale) -> Floats:
         converted = scores / 100
     else:
         converted = scores
-    if converted.min() < 0 or converted.max() > 1:
+    lowest, highest = _extremes(converted)
+    if lowest < 0 or highest > 1:
         converted = converted.clip(0, 1)
     return converted
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.core.arrays import Floats, is_new, sort_in_place
+from evalreport.core.arrays import Floats, is_new, places_among, sort_in_place
 from evalreport.metrics.sweep import Stretch, Sweep
 
 _RATE_DECIMALS = 13  # sums of weights that are equal on paper differ beyond this
@@ -31,7 +31,7 @@ def _bulge(sweep: Sweep, grid: Floats) -> float:
         rates = stretch.false_positives.take(firsts) / negative_total
         lowest, highest = grid.searchsorted(rates[[-1, 0]] - 10.0**-_RATE_DECIMALS)
         nearby = grid[max(lowest - 1, 0) : highest + 1]
-        places = nearby.searchsorted(rates - 10.0**-_RATE_DECIMALS)
+        places = places_among(nearby, rates - 10.0**-_RATE_DECIMALS)
         widths = rates - nearby.take(places - 1, mode="clip")
         return float((heights * widths).sum() / 2)
 

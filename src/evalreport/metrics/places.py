@@ -9,7 +9,7 @@ come after those, one for each threshold.
 
 import numpy as np
 
-from evalreport.core.arrays import Bools, Floats, Ints, Totals
+from evalreport.core.arrays import Bools, Floats, Ints, Totals, places_among
 
 TIED = slice(1, None, 2)  # the slots that are tied with a threshold
 
@@ -56,14 +56,14 @@ def slots_among(thresholds: Floats, ordered: Floats) -> Ints:
         return np.concatenate([slots_among(thresholds, ordered[:middle]), slots_among(thresholds, ordered[middle:])])
     if len(within) < len(ordered):
         return np.arange(2 * first, 2 * last + 1, dtype=np.int32).repeat(_slot_sizes(ordered, within))
-    below = within.searchsorted(ordered)
+    below = places_among(within, ordered)
     is_tied = within.take(below, mode="clip") == ordered
     slots: Ints = 2 * (below.astype(np.int32) + first) + is_tied
     return slots
 
 
 def _slot_sizes(ordered: Floats, thresholds: Floats) -> Ints:
-    starts = ordered.searchsorted(thresholds)
+    starts = places_among(ordered, thresholds)
     ends = starts + (ordered.take(starts) == thresholds)
     # Most ties are of one score, so only the longer ones are searched for again.
     longer = np.flatnonzero(ordered.take(ends, mode="clip") == thresholds)

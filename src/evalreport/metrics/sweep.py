@@ -42,7 +42,13 @@ def weight_reaching(scores: Floats, weights: Floats | None, thresholds: Floats) 
 
 def _from_the_top(by_threshold: Totals) -> Totals:
     """For each threshold, the sum over it and those above."""
-    return by_threshold[::-1].cumsum(dtype=by_threshold.dtype)[::-1]
+    if by_threshold.dtype.kind == "f":
+        return by_threshold[::-1].cumsum()[::-1]
+    # Counts are not rounded, so they can be summed upwards, which is three times as fast.
+    at_or_under = by_threshold.cumsum(dtype=by_threshold.dtype)
+    sums: Totals = at_or_under[-1:] - at_or_under
+    sums += by_threshold
+    return sums
 
 
 @dataclass(frozen=True)
