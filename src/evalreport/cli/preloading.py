@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from evalreport.cli.tuning import skip_matplotlib_help
 lazy from evalreport.writers.documents import writer_of
 lazy from evalreport.writers.html import compile_templates
 
@@ -29,4 +30,5 @@ def _preload(format_names: Sequence[str]) -> None:
             compile_templates()
         # For a PDF, matplotlib is loaded at no cost later, while the second process lays out the pages.
         if "html" in format_names:
+            skip_matplotlib_help()
             importlib.import_module("evalreport.writers.figures.export")

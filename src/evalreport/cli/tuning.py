@@ -1,6 +1,5 @@
 """Settings of the whole process, which a library must leave alone. Each saves at least 5% of a benchmark."""
 
-import ctypes
 import gc
 import os
 import platform
@@ -9,8 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
-_ONE_HEAP_THAT_KEEPS_ITS_PAGES = {_M_TRIM_THRESHOLD: 2**30, _M_MMAP_THRESHOLD: 2**23, _M_ARENA_MAX: 1}
+lazy import matplotlib.artist
+
+lazy from evalreport.cli.heap import tune_heap  # which only Linux can import
+
 _LEAVE_POOLS_TO_SHUT_DOWN = ("evalreport.scoring", "evalreport.batch")
 
 
@@ -18,16 +19,17 @@ def tune_for_one_report() -> None:
     """Call this before NumPy or Arrow is imported."""
     # Nearly all that is allocated lives to the end. Seldom looking for garbage saves 6% of a small report's time.
     gc.set_threshold(500_000, 50, 100)
+    # A thread that comes back from NumPy, Arrow or zlib waits 5 ms by default for one that runs Python. That is
+    # 5% of the time for a large workbook.
+    sys.setswitchinterval(0.0005)
     # OpenBLAS's idle threads spin for 2 to the power of this many cycles. By default that is 5% of a small report's
     # processor time.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    # With one heap for Arrow, NumPy and every thread, each reuses what the others free. At a million rows, the first
-    # setting saves 6% of the peak memory and the second 13%. Arrow's own allocator reads a little faster, but at a
-    # hundred million rows it holds a fifth more.
+    # With one heap for Arrow and NumPy, each reuses what the other frees. Arrow's own allocator holds 6% more at a
+    # million rows, and a fifth more at a hundred million.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        for setting, value in _ONE_HEAP_THAT_KEEPS_ITS_PAGES.items():
-            ctypes.CDLL(None).mallopt(setting, value)
+        tune_heap()
 
 
 class _PandasHider:
@@ -55,6 +57,24 @@ def hide_compiler() -> None:
     """
     if sys.platform == "linux":
         os.environ["PATH"] = os.devnull
+
+
+def defer_font_tools() -> None:
+    """For the same process. WeasyPrint imports most of fontTools in case that HarfBuzz cannot cut a font.
+
+    That is 5% of a small report's processor time.
+    """
+
+    def is_deferred(importer: str | None, imported: str, _: object) -> bool:
+        return str(importer).startswith("weasyprint.") and imported.startswith("fontTools")
+
+    sys.set_lazy_imports_filter(is_deferred)
+    sys.set_lazy_imports("all")
+
+
+def skip_matplotlib_help() -> None:
+    """Before a figure is drawn. Writing help for each of matplotlib's classes is 8% of a small report's time."""
+    matplotlib.artist.kwdoc = lambda artist: ""
 
 
 def exit_without_unloading(done: SystemExit) -> NoReturn:

@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.queues import Queue
 
-from evalreport.cli.tuning import hide_compiler
+from evalreport.cli.tuning import defer_font_tools, hide_compiler, skip_matplotlib_help
 from evalreport.core.errors import OutputError
 from evalreport.core.worker_process import serve_parent
 from evalreport.writers.scratch import explaining_scratch_errors
@@ -37,6 +37,7 @@ def typesetter_process() -> Iterator[Typesetter]:
         def typeset_there(html: str, draw: Draw) -> bytes:
             try:
                 pdf = executor.submit(_typeset, html)
+                skip_matplotlib_help()
                 drawings.put(draw())
                 return pdf.result()
             except BrokenProcessPool as error:
@@ -56,6 +57,7 @@ def _start(scratch: str, drawings: Queue[Sequence[Drawing]]) -> None:
     _drawings = drawings
     serve_parent(scratch)
     hide_compiler()
+    defer_font_tools()
 
 
 def _warm_up() -> None:

@@ -19,7 +19,8 @@ from evalreport.words import labels
 from evalreport.words.headers import squeezed
 
 _COLUMNS_LISTED = 12
-_CELLS_BETWEEN_RELEASES = 3_000_000  # Arrow keeps freed memory until it is asked to give it back
+# Arrow keeps freed memory until it is asked to give it back. What is given back is slow to get again.
+_CELLS_BETWEEN_RELEASES = 16_000_000
 
 
 @dataclass(frozen=True)
