@@ -37,6 +37,11 @@ def test_standard_output_holds_the_json_alone(table, tmp_path):
     assert "Confusion matrix" in pdf_text(tmp_path / "r.pdf")
 
 
+def test_the_summary_says_when_the_values_were_verified(table):
+    assert "recomputed with scikit-learn" in command(table, "--verify").stdout
+    assert "recomputed" not in command(table).stdout
+
+
 def test_chinese_paths_and_a_terminal_that_is_not_utf8(tmp_path):
     (folder := tmp_path / "眼底 数据").mkdir()
     (folder / "预测.xlsx").write_bytes((SAMPLES / "predictions.xlsx").read_bytes())

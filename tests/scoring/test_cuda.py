@@ -33,7 +33,7 @@ def test_a_live_model_stays_where_it_was(scored, home, device):
 
 
 @pytest.mark.parametrize(("home", "device"), [("cuda", "cpu"), ("cpu", "cuda")])
-@pytest.mark.parametrize("form", ["m.pt", "m.pt2"])
+@pytest.mark.parametrize("form", ["m.pt", "m.pt2", "frozen.pt"])
 def test_a_model_saved_on_one_device_runs_on_the_other(scored, tmp_path, form, home, device):
     model = small().eval()
     data = torch.randn(9, 3, 56, 56), torch.arange(9) % 3
@@ -41,6 +41,8 @@ def test_a_model_saved_on_one_device_runs_on_the_other(scored, tmp_path, form, h
     model.to(home)
     if form == "m.pt":
         torch.save(model, tmp_path / form)
+    elif form == "frozen.pt":
+        torch.jit._freeze.freeze(torch.jit._script.script(model)).save(tmp_path / form)
     else:
         torch.export.save(torch.export.export(model, (data[0][:4].to(home),)), tmp_path / form)
     assert scored(tmp_path / form, data, device=device, trust_model=True)[1] == approx(expected, abs=1e-5)

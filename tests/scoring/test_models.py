@@ -116,6 +116,13 @@ def test_graphs_need_trust(tmp_path, photos, scored, form):
     assert same(scored(path, trust_model=True)[1], direct(model, photos))
 
 
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_frozen_graph_is_told_to_do_without_half(tmp_path, scored):
+    UNTRUSTED["frozen"](small(), tmp_path / "m.pt")
+    with pytest.raises(InputError, match="Run it without --half"):
+        scored(tmp_path / "m.pt", trust_model=True, half=True)
+
+
 def test_a_whole_library_model_needs_trust(tmp_path, photos, scored, resnet):
     torch.save(resnet, tmp_path / "m.pt")
     with pytest.raises(InputError, match=r"(?s)torchvision.*--trust-model"):

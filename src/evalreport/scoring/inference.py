@@ -69,8 +69,7 @@ def run_model(network: Network, data: ModelData, scoring: ScoringOptions, option
     roster = data.roster()
     order, label_truths = _order(model, roster, width, options)
     _refuse_unfinite(outputs, rows, roster, network)
-    is_half = network.precision in (torch.float16, torch.bfloat16)
-    roundoff = _ROUNDOFF_IN_HALF_PRECISION if is_half else _ROUNDOFF
+    roundoff = _ROUNDOFF_IN_HALF_PRECISION if network.is_half else _ROUNDOFF
     score_type = options.score_type
     if score_type is None and model.gives_logits:
         score_type = "logit"

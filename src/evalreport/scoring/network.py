@@ -32,6 +32,11 @@ class Network:
         self._output_key = output_key
         self._layout = torch.contiguous_format
 
+    @property
+    def is_half(self) -> bool:
+        """Whether it runs in 16 bits."""
+        return self.precision in (torch.float16, torch.bfloat16)
+
     def __call__(self, inputs: Inputs) -> torch.Tensor:
         cases = tensors.case_count(inputs)
         size = self.model.fixed_batch or cases
@@ -85,14 +90,19 @@ class Network:
             else:
                 outputs = self.model.module(*tensors.tensors_of(inputs))
         except Exception as error:
-            advice = "Check that the inputs are as in training: --preprocess for images, --features for a table."
-            if isinstance(error, torch.OutOfMemoryError):
-                advice = "Lower --batch-size."
             shape = tuple(tensors.tensors_of(inputs)[0].shape)
             raise InputError(
-                f"{self.model.name} failed on a batch of shape {shape}. {cause_of(error)}\n{advice}"
+                f"{self.model.name} failed on a batch of shape {shape}. {cause_of(error)}\n{self._advice(error)}"
             ) from error
         return class_scores(outputs, tensors.case_count(inputs), self._output_key, self.model.name)
+
+    def _advice(self, error: Exception) -> str:
+        if isinstance(error, torch.OutOfMemoryError):
+            return "Lower --batch-size."
+        advice = "Check that the inputs are as in training: --preprocess for images, --features for a table."
+        if self.is_half and not self.model.is_borrowed:
+            return f"Run it without --half, which not every model takes. {advice}"
+        return advice
 
     def _ready(self, tensor: torch.Tensor) -> torch.Tensor:
         tensor = self.on_device(tensor)

@@ -9,18 +9,19 @@ from evalreport.report.blocks import Block, Facts, Findings, Report, Tiles
 from evalreport.report.documents import report_of
 from evalreport.report.language import Language, showing_digits
 from evalreport.report.tables import TableBlock
-from evalreport.results.storage import AnyDocument
+from evalreport.results.storage import AnyDocument, results_in
 
 _WIDTH = 100
 
 
 def summary_text(document: AnyDocument, written: Sequence[object] = ()) -> str:
     """Page 1 and the report's digest, and then the files that were written."""
+    is_verified = all(result.verified for result in results_in(document))
     with showing_digits(document.presentation.digits):
-        return _summary_text(report_of(document), written)
+        return _summary_text(report_of(document), is_verified, written)
 
 
-def _summary_text(report: Report, written: Sequence[object]) -> str:
+def _summary_text(report: Report, is_verified: bool, written: Sequence[object]) -> str:
     say, page = report.say, report.summary
     facts = [say.labelled(fact.term, fact.text) for fact in page.facts]
     paragraphs = [
@@ -28,6 +29,8 @@ def _summary_text(report: Report, written: Sequence[object]) -> str:
         [page.verdict.opening(say), *_wrapped(page.verdict.text)],
     ]
     paragraphs += [_block_lines(say, block) for block in report.digest()]
+    if is_verified:
+        paragraphs.append([say("method.verified")])
     paragraphs.append([say("summary.written", path=str(path)) for path in written])
     return printable("\n\n".join("\n".join(lines) for lines in paragraphs if lines))
 

@@ -52,7 +52,9 @@ def _from_graph(path: Path, model_format: ModelFormat, options: ScoringOptions, 
     if options.state_key is not None:
         raise UsageError(f"--state-key chooses among a checkpoint's weights, and {path.name} is {form}.")
     if model_format is ModelFormat.TORCHSCRIPT:
-        module = load_torchscript(path, map_location="cpu")  # type: ignore[no-untyped-call]
+        # Only loading moves a graph's constants, which in a frozen one are its weights. MPS could not load float64.
+        home = device if device.type == "cuda" else "cpu"
+        module = load_torchscript(path, map_location=home)  # type: ignore[no-untyped-call]
         module.eval()  # a frozen module has no `training` until it is set
         attributes = {name: getattr(module, name, None) for name in ("classes", "class_names", "class_to_idx")}
         return _unnamed(module, loaded_from(form), classes=stored_classes(attributes), is_graph=True)
