@@ -11,7 +11,7 @@ from evalreport.metrics.places import place_type
 
 Sums = Sequence[tuple[Floats, float]]  # arrays with an entry for each case, and the factor of each
 
-_FEW_CASES = 4  # times fewer than all
+_FEW_CASES = 2  # times fewer than all; listing them then takes no more memory than a place for each
 
 
 class CasePlaces(ABC):
@@ -50,8 +50,7 @@ class _OfAllCases(CasePlaces):
         self._places[cases] = places
 
     def count_into(self, totals: Totals, weights: Floats | None) -> None:
-        for block in blocks(len(self._places)):
-            _count(totals, self._places[block], None if weights is None else weights[block])
+        _count(totals, self._places, weights)
 
     def values(self, by_place: Floats) -> Floats:
         return looked_up(by_place, self._places)
@@ -66,7 +65,7 @@ class _OfAllCases(CasePlaces):
 
 
 class _OfHighCases(CasePlaces):
-    """With many classes, nearly all cases score lower for a class than any of its own. Only the others are listed."""
+    """With many classes, most cases score lower for a class than any of its own. Only the others are listed."""
 
     def __init__(self, order: Ints, lowest: int, kind: type[np.signedinteger]) -> None:
         self._lowest = lowest
@@ -87,17 +86,22 @@ class _OfHighCases(CasePlaces):
 
     def values(self, by_place: Floats) -> Floats:
         values = np.full(self._lowest + len(self._cases), by_place[0])
-        values[self._cases] = by_place.take(self._places)
+        values[self._cases] = looked_up(by_place, self._places)
         return values
 
     def add_values(self, by_place: Floats, sums: Sums) -> None:
-        cases = self._cases.astype(np.intp)
-        beyond_lowest = by_place.take(self._places) - by_place[0]
-        for total, factor in sums:
-            if by_place[0]:
+        def add(block: slice) -> None:
+            cases = self._cases[block].astype(np.intp)
+            beyond_lowest = gathered(by_place, self._places[block]) - by_place[0]
+            for total, factor in sums:
+                total[cases] += float(factor) * beyond_lowest
+
+        if by_place[0]:
+            for total, factor in sums:
                 total += float(factor * by_place[0])
-            total[cases] += float(factor) * beyond_lowest
+        for_blocks(add, blocks(len(self._places)))
 
 
 def _count(totals: Totals, places: Ints, weights: Floats | None) -> None:
-    np.add.at(totals, places.astype(np.intp), np.int32(1) if weights is None else weights)
+    for block in blocks(len(places)):
+        np.add.at(totals, places[block].astype(np.intp), np.int32(1) if weights is None else weights[block])

@@ -109,12 +109,12 @@ class Sweep:
     @cached_property
     def positive_total(self) -> float:
         """The weight of the positives."""
-        return float(self._stretch(*self._starts[0]).true_positives[0])
+        return float(self._lowest_stretch.true_positives[0])
 
     @cached_property
     def negative_total(self) -> float:
         """The weight of the negatives."""
-        return float(self._stretch(*self._starts[0]).false_positives[0] + self.negatives[0])
+        return float(self._lowest_stretch.false_positives[0] + self.negatives[0])
 
     @cached_property
     def _starts(self) -> list[tuple[slice, Totals, Totals]]:
@@ -127,6 +127,11 @@ class Sweep:
             negatives_above += self.negatives[2 * block.start + 1 : 2 * block.stop + 1].sum(dtype=self.negatives.dtype)
         return starts[::-1]
 
+    @cached_property
+    def _lowest_stretch(self) -> Stretch:
+        """It is kept, since most sweeps have no other."""
+        return self._stretch(*self._starts[0])
+
     def _stretch(self, block: slice, positives_above: Totals, negatives_above: Totals) -> Stretch:
         slots = self.negatives[2 * block.start + 1 : 2 * block.stop + 1]
         true_positives = _from_the_top(self.positives[block]) + positives_above
@@ -135,7 +140,8 @@ class Sweep:
 
     def by_stretch[OfStretch](self, task: Callable[[Stretch], OfStretch]) -> list[OfStretch]:
         """What a task gives for each stretch, from the lowest up."""
-        return list(map_blocks(lambda start: task(self._stretch(*start)), self._starts))
+        of_lowest = task(self._lowest_stretch)
+        return [of_lowest, *map_blocks(lambda start: task(self._stretch(*start)), self._starts[1:])]
 
     def cumulative_totals(self) -> tuple[Totals, Totals]:
         """The true and false positives at every threshold."""
