@@ -47,9 +47,9 @@ print(len(mmap.mmap(-1, 2**30, mmap.MAP_PRIVATE)) // 2**30)
 def test_font_tools_are_loaded_only_to_stand_in_for_harfbuzz(has_harfbuzz, tmp_path):
     script = """
 import sys
-from evalreport.cli.tuning import defer_font_tools
-defer_font_tools()
-import weasyprint
+from evalreport.cli.tuning import deferring_font_tools
+with deferring_font_tools():
+    import weasyprint
 if sys.argv[1] == "False":
     sys.modules["weasyprint.pdf.fonts"].harfbuzz_subset = None
 weasyprint.HTML(string="<p>Some words").write_pdf(sys.argv[2])

@@ -29,13 +29,14 @@ def summarise(evaluation: Evaluation, with_ids: bool = False, rules: Sequence[Ru
     if evaluation.task.has_scores:
         _ = evaluation.ranking  # first and alone, since it takes every core and the most memory
     with side_by_side(evaluation.cases.rows) as tasks:
+        # The longest come first, so that the threads end together.
         metrics = tasks.submit(evaluation.metrics)
+        listed_mistakes = tasks.submit(mistakes, evaluation, with_ids)
         calibration = tasks.submit(curves.calibration_curves, evaluation)
         roc = tasks.submit(curves.roc_curves, evaluation)
         precision_recall = tasks.submit(curves.precision_recall_curves, evaluation)
         counts = tasks.submit(threshold_counts, evaluation)
         thresholds = tasks.submit(curves.threshold_choices, evaluation)
-        listed_mistakes = tasks.submit(mistakes, evaluation, with_ids)
     per_class = class_results(evaluation)
     by_column, weak_slices = slices(evaluation, rules)
     findings = [*find(evaluation), *weak_slices]

@@ -59,10 +59,11 @@ def hide_compiler() -> None:
         os.environ["PATH"] = os.devnull
 
 
-def defer_font_tools() -> None:
-    """For the same process. WeasyPrint imports most of fontTools in case that HarfBuzz cannot cut a font.
+@contextmanager
+def deferring_font_tools() -> Iterator[None]:
+    """WeasyPrint imports most of fontTools to stand in for HarfBuzz, which is 5% of a small report's processor time.
 
-    That is 5% of a small report's processor time.
+    Meanwhile no other import is lazy, not even one that asks to be.
     """
 
     def is_deferred(importer: str | None, imported: str, _: object) -> bool:
@@ -70,6 +71,11 @@ def defer_font_tools() -> None:
 
     sys.set_lazy_imports_filter(is_deferred)
     sys.set_lazy_imports("all")
+    try:
+        yield
+    finally:
+        sys.set_lazy_imports("normal")
+        sys.set_lazy_imports_filter(None)
 
 
 def skip_matplotlib_help() -> None:

@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from multiprocessing.queues import Queue
 
-from evalreport.cli.tuning import defer_font_tools, hide_compiler, skip_matplotlib_help
+from evalreport.cli.tuning import deferring_font_tools, hide_compiler, skip_matplotlib_help
 from evalreport.core.errors import OutputError
 from evalreport.core.worker_process import serve_parent
 from evalreport.writers.scratch import explaining_scratch_errors
@@ -57,12 +57,12 @@ def _start(scratch: str, drawings: Queue[Sequence[Drawing]]) -> None:
     _drawings = drawings
     serve_parent(scratch)
     hide_compiler()
-    defer_font_tools()
 
 
 def _warm_up() -> None:
     """Whatever fails here fails again for the report, and is raised then."""
-    typeset("<html lang=en><p>Fonts and style sheets are set up while the report is still being made.", list)
+    with deferring_font_tools():
+        typeset("<html lang=en><p>Fonts and style sheets are set up while the report is still being made.", list)
 
 
 def _typeset(html: str) -> bytes:

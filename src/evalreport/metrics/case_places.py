@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalreport.core.arrays import Floats, Ints, Totals, blocks, gathered, looked_up
+from evalreport.core.arrays import Floats, Ints, Totals, blocks, filled, gathered, looked_up
 from evalreport.core.parallel import for_blocks
 from evalreport.metrics.places import place_type
 
@@ -44,7 +44,7 @@ class CasePlaces(ABC):
 
 class _OfAllCases(CasePlaces):
     def __init__(self, rows: int, kind: type[np.signedinteger]) -> None:
-        self._places = np.zeros(rows, kind)
+        self._places = filled(lambda block: 0, rows, kind)  # on every thread
 
     def put(self, span: slice, cases: Ints, places: Ints) -> None:
         self._places[cases] = places
