@@ -3,6 +3,7 @@
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from helpers import pdf_text
@@ -28,6 +29,23 @@ after = psutil.Process().memory_info()
 print((after.vms - before.vms) // 2**30, after.rss - before.rss < 2**24)
 """
     assert printed_by(script) == "1 True"
+
+
+@with_glibc
+def test_the_untouched_parts_of_a_block_take_no_memory():
+    script = """
+import ctypes, psutil
+from evalreport.cli.heap import tune_heap
+tune_heap()
+before = psutil.Process().memory_info().rss
+for _ in range(100):
+    ctypes.CDLL(None).malloc(2**22)
+print(psutil.Process().memory_info().rss - before < 2**24)
+"""
+    huge_pages = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+    if huge_pages.exists() and "[always]" in huge_pages.read_text():
+        pytest.skip("this system gives huge pages unasked")
+    assert printed_by(script) == "True"
 
 
 @with_glibc

@@ -1,7 +1,6 @@
 """Settings of glibc's heap, from which NumPy and Arrow take their memory."""
 
 import ctypes
-import mmap
 import resource
 from functools import cache
 
@@ -20,7 +19,7 @@ def tune_heap() -> None:
     libc.mallopt(_M_TRIM_THRESHOLD, _RESERVE)
     libc.mallopt(_M_MMAP_THRESHOLD, _OWN_MAPPING_FROM)
     if not _are_addresses_limited():
-        _reserve_huge_pages(libc)
+        _reserve_addresses(libc)
 
 
 def _are_addresses_limited() -> bool:
@@ -29,18 +28,16 @@ def _are_addresses_limited() -> bool:
     return any(limit != resource.RLIM_INFINITY for limit in limits)
 
 
-def _reserve_huge_pages(libc: ctypes.CDLL) -> None:
-    """Leaves a free block in the heap that the kernel fills 2 MB at a time, and not 4 kB.
+def _reserve_addresses(libc: ctypes.CDLL) -> None:
+    """Leaves a free block in the heap, in which large arrays take over each other's pages. A page's first use is slow.
 
-    A page's first use is slow, above all in a virtual machine. From a million rows on, this saves 7% of the time.
+    It gets no huge pages: Arrow leaves gaps between a CSV's columns of text, and those would then take memory.
     """
     libc.malloc.restype = ctypes.c_void_p
     libc.malloc.argtypes = [ctypes.c_size_t]
     libc.mallopt(_M_MMAP_MAX, 0)
     reserve = libc.malloc(_RESERVE)
     if reserve:
-        libc.malloc(_PIN)  # never freed, or else the heap would shrink from its end and forget the advice
-        first_page = reserve - reserve % mmap.PAGESIZE
-        libc.madvise(ctypes.c_void_p(first_page), ctypes.c_size_t(_RESERVE), mmap.MADV_HUGEPAGE)
+        libc.malloc(_PIN)  # never freed, or else the heap would shrink from its end and lose the reserve
         libc.free(ctypes.c_void_p(reserve))
     libc.mallopt(_M_MMAP_MAX, _USUAL_MMAP_MAX)
